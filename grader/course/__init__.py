@@ -1,0 +1,1 @@
+"""The course on disk: configuration, folders, gradebook, roster and deadlines."""

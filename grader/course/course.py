@@ -1,0 +1,143 @@
+"""A course's configuration and folders, read as nbgrader reads them but without importing it."""
+
+import glob
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets import TraitError
+from traitlets.config import Config, Configurable, PyFileConfigLoader
+from traitlets.config.loader import LazyConfigValue
+
+from grader.errors import GraderError
+
+Step = Literal["source", "release", "submitted", "autograded", "feedback"]
+Settings = TypeVar("Settings", bound=Configurable)
+
+CONFIG_FILE = "nbgrader_config.py"
+IGNORE = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+STRUCTURE = "{nbgrader_step}/{student_id}/{assignment_id}"
+EXCHANGE = "/usr/local/share/nbgrader/exchange"
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    config: Config
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> "Course":
+        """The course whose root is `folder`, by default the current one."""
+        folder = (folder or Path()).absolute()
+        config = Config()
+        for place in [*map(Path, reversed(jupyter_config_path())), folder]:
+            config.merge(read_config(place / CONFIG_FILE))
+        root = folder / config.CourseDirectory.get("root", "")
+        if root != folder:
+            config.merge(read_config(root / CONFIG_FILE))
+        course = cls(root, config)
+        if not (root / CONFIG_FILE).is_file() and not course.assignments():
+            raise GraderError(
+                f"there is no course in {root}: it has no {CONFIG_FILE} and no source folder.\n"
+                "Change to the course's folder, or start one with `grader init DIR`."
+            )
+        return course
+
+    def option(self, key: str, default: Any, *sections: str) -> Any:
+        """One of nbgrader's settings, from the first of `sections` that has it."""
+        for section in sections or ("CourseDirectory",):
+            if key in self.config[section]:
+                value = self.config[section][key]
+                return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+        return default
+
+    def settings(self, kind: type[Settings]) -> Settings:
+        """A group of our own settings, such as `c.Grader`, with typing errors refused."""
+        known = kind.class_trait_names(config=True)
+        for key in self.config[kind.__name__]:
+            if key not in known:
+                raise GraderError(
+                    f"{CONFIG_FILE} sets c.{kind.__name__}.{key}, which does not exist.\n"
+                    f"The settings are {', '.join(sorted(known))}."
+                )
+        try:
+            return kind(config=self.config)
+        except TraitError as error:
+            raise GraderError(f"{CONFIG_FILE} has a bad setting.\n{error}") from error
+
+    @property
+    def course_id(self) -> str:
+        return str(self.option("course_id", "")).strip()
+
+    @property
+    def db_url(self) -> str:
+        return str(self.option("db_url", "") or f"sqlite:///{self.root / 'gradebook.db'}")
+
+    @property
+    def exchange(self) -> Path:
+        return self.root / str(self.option("root", EXCHANGE, "Exchange"))
+
+    @property
+    def ignore(self) -> list[str]:
+        return list(self.option("ignore", IGNORE))
+
+    @property
+    def excluded_students(self) -> set[str]:
+        return {name.strip() for name in self.option("student_id_exclude", "").split(",")} - {""}
+
+    def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
+        structure: str = self.option("directory_structure", STRUCTURE)
+        name = self.option(f"{step}_directory", step)
+        return self.root / structure.format(
+            nbgrader_step=name, student_id=student, assignment_id=assignment
+        )
+
+    def private(self, assignment: str = "") -> Path:
+        """The assignment's folder under `.grader/`, which only staff may read. Made on demand."""
+        top = self.root / ".grader"
+        top.mkdir(mode=0o2770 if self.option("groupshared", False) else 0o700, exist_ok=True)
+        (top / assignment).mkdir(exist_ok=True)
+        return top / assignment
+
+    def assignments(self) -> list[str]:
+        """The assignments that have a source notebook."""
+        names = fill_blank(self.folder("source", BLANK))
+        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+
+    def students(self, assignment: str) -> list[str]:
+        """Who has handed `assignment` in."""
+        excluded = self.excluded_students
+        names = fill_blank(self.folder("submitted", assignment, BLANK))
+        return [name for name in names if name not in excluded]
+
+    def require(self, assignment: str) -> str:
+        """The assignment that a user means by a name or a folder, or an error that lists them."""
+        known = sorted({*self.assignments(), *fill_blank(self.folder("release", BLANK))})
+        if (name := Path(assignment).name) in known:
+            return name
+        advice = f"This course has {', '.join(known)}." if known else "This course has none yet."
+        raise GraderError(f"there is no assignment {assignment!r}.\n{advice}")
+
+
+BLANK = "\0"
+
+
+def fill_blank(pattern: Path) -> list[str]:
+    """The names that make `pattern` an existing folder when put in the place of BLANK."""
+    shape = re.compile(re.escape(str(pattern)).replace(BLANK, "(.*)") + "/")
+    found = glob.glob(glob.escape(str(pattern)).replace(BLANK, "*") + "/")  # noqa: PTH207
+    return sorted(match[1] for path in found if (match := shape.fullmatch(path)))
+
+
+def read_config(path: Path) -> Config:
+    if not path.is_file():
+        return Config()
+    try:
+        config: Config = PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except Exception as error:
+        raise GraderError(
+            f"{path} cannot be run: {type(error).__name__}: {error}\nMend it and try again."
+        ) from error
+    return config

@@ -1,0 +1,22 @@
+"""`c.Grader` in nbgrader_config.py."""
+
+from traitlets import Bool, Int
+from traitlets.config import Configurable
+
+
+class Grader(Configurable):
+    follow_through = Bool(
+        True, help="Try a failed check again with the reference's version of what it `uses`."
+    ).tag(config=True)
+    reveal_hidden = Bool(
+        False, help="Show hidden tests and their reference values in the feedback."
+    ).tag(config=True)
+    memory_mb = Int(4096, min=64, help="Memory for all of a submission's processes.").tag(
+        config=True
+    )
+    disk_mb = Int(1024, min=1, help="What a submission may write.").tag(config=True)
+    output_mb = Int(16, min=1, help="Output kept of one notebook.").tag(config=True)
+    processes = Int(128, min=1, help="Processes and threads of a submission.").tag(config=True)
+    total_seconds = Int(
+        1200, min=1, help="Time for a whole submission. At least ten cell timeouts are allowed."
+    ).tag(config=True)

@@ -1,0 +1,1 @@
+"""Job in, transcript out: runs notebooks in confined forks, and knows nothing of points."""

@@ -1,0 +1,1 @@
+"""Release an assignment, judge transcripts and grade a class."""

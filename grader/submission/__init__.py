@@ -1,0 +1,1 @@
+"""Find, read and repair a student's notebooks."""
