@@ -1,0 +1,150 @@
+"""Who is who: one id for a student, whichever list or LMS names them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+# An id names a folder, and nbgrader's exchange gives + and * a meaning.
+VALID_ID = re.compile(r"\w[\w.@-]{0,99}")
+SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "o", "ł": "l", "đ": "d"})
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str = ""
+    """Empty until the person is enrolled, unless the source gives a login."""
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+    @property
+    def name_key(self) -> str:
+        return " ".join(sorted(fold(self.name)))
+
+    def __str__(self) -> str:
+        label = self.id or self.email
+        return f"{label} ({self.name})" if label and self.name else label or self.name
+
+
+def fold(text: str) -> list[str]:
+    """The words of `text`, without the case, accents and punctuation that sources differ in."""
+    spelled = unicodedata.normalize("NFKC", text).casefold().translate(SPELLED_OUT)
+    letters = unicodedata.normalize("NFKD", spelled)
+    plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f'’]", "", letters))
+    return re.findall(r"[^\W_]+", plain)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """First and last name, from "Alex Example" or "Example, Alex"."""
+    last, comma, first = name.partition(",")
+    if not comma:
+        first, _, last = name.rpartition(" ")
+    return first.strip(), last.strip()
+
+
+def natural_ids(person: Person) -> list[str]:
+    """The ids that a person without a login may get, best first."""
+    email = person.email.lower()
+    options = (email.partition("@")[0], email, "-".join(fold(person.name))[:80])
+    return [option for option in options if VALID_ID.fullmatch(option)]
+
+
+class Register:
+    """The enrolled students, with the means to recognise them in another list."""
+
+    def __init__(self, enrolled: Iterable[Person]) -> None:
+        self.people: dict[str, Person] = {}
+        self._ids: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for person in enrolled:
+            self._keep(person)
+
+    def find(self, people: Sequence[Person]) -> list[list[Person]]:
+        """For each of a list of different people, the students that they may be.
+
+        A name counts only for students whom nobody else on the list is known to be. Several
+        candidates mean that it cannot be told.
+        """
+        certain = [self._by_key(person) for person in people]
+        taken = {found[0].id for found in certain if len(found) == 1}
+        unsure = Counter(p.name_key for p, found in zip(people, certain, strict=True) if not found)
+        return [
+            found or self._by_name(person, taken, unsure[person.name_key])
+            for person, found in zip(people, certain, strict=True)
+        ]
+
+    def admit(self, people: Sequence[Person]) -> list[Person | None]:
+        """Each person as enrolled, with what is new about them. None where it cannot be told."""
+        admitted: list[Person | None] = []
+        for person, found in zip(people, self.find(people), strict=True):
+            if len(found) == 1:
+                admitted.append(self.update(found[0].id, person))
+            elif found and not (person.id or person.email or person.lms_user_id):
+                admitted.append(None)
+            else:
+                admitted.append(self._keep(replace(person, id=self._free_id(person))))
+        return admitted
+
+    def update(self, student: str, news: Person) -> Person:
+        """Fill in what was not known. The id never changes."""
+        known = self.people.get(student, Person(student))
+        named = known if known.name else news
+        email = known.email or ("" if self._having("email", news.email) else news.email)
+        lms_user_id = known.lms_user_id or news.lms_user_id
+        return self._keep(Person(student, named.first_name, named.last_name, email, lms_user_id))
+
+    def _keep(self, person: Person) -> Person:
+        self.people[person.id] = person
+        for kind, value in (*_keys(person), ("name", person.name_key)):
+            self._ids[kind, value.casefold()].add(person.id)
+        return person
+
+    def _having(self, kind: str, value: str) -> list[Person]:
+        ids = self._ids.get((kind, value.casefold()), ()) if value else ()
+        return [self.people[student] for student in sorted(ids)]
+
+    def _by_key(self, person: Person) -> list[Person]:
+        if person.id in self.people and not _differ(person, self.people[person.id], "lms_user_id"):
+            return [self.people[person.id]]
+        for kind, value in _keys(person):
+            found = [s for s in self._having(kind, value) if not _differ(person, s, "lms_user_id")]
+            if len(found) == 1:
+                return found
+        # Students who came through the exchange are known by their login alone.
+        logins = (self._having("id", option) for option in natural_ids(person))
+        return [s for found in logins for s in found if not s.name and not s.email][:1]
+
+    def _by_name(self, person: Person, taken: set[str], rivals: int) -> list[Person]:
+        found = [
+            student
+            for student in self._having("name", person.name_key)
+            if student.id not in taken
+            and not _differ(person, student, "email", "lms_user_id")
+            and (not person.id or student.id in natural_ids(student))
+        ]
+        return found * min(rivals, 2)
+
+    def _free_id(self, person: Person) -> str:
+        options = [person.id] if person.id else natural_ids(person) or ["student"]
+        return next(option for option in _numbered(options) if not self._having("id", option))
+
+
+def _keys(person: Person) -> tuple[tuple[str, str], ...]:
+    return ("lms", person.lms_user_id), ("id", person.id), ("email", person.email)
+
+
+def _differ(one: Person, other: Person, *fields: str) -> bool:
+    pairs = ((getattr(one, field), getattr(other, field)) for field in fields)
+    return any(a and b and a.casefold() != b.casefold() for a, b in pairs)
+
+
+def _numbered(options: list[str]) -> Iterator[str]:
+    yield from options
+    yield from (f"{options[0]}-{number}" for number in count(2))
