@@ -1,0 +1,19 @@
+"""JupyterHub set-up and the plug-ins that nbgrader calls.
+
+`plug_in` is the call for nbgrader_config.py, and `site.set_up` the one for jupyterhub_config.py.
+"""
+
+import sys
+
+from traitlets.config import Config
+
+
+def plug_in(c: Config) -> None:
+    """Send nbgrader's commands and buttons through our release, grading, feedback and exchange."""
+    if "timezone" in c.Deadlines:
+        c.NbGraderAPI.setdefault("timezone", c.Deadlines.timezone)
+    # Every grader command reads the configuration too, and must not wait for nbgrader's import.
+    if "nbgrader" in sys.modules:
+        from grader.hub import redirect
+
+        redirect.install()

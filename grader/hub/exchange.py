@@ -1,0 +1,82 @@
+"""What commands ask of the course's exchange: our file exchange, or a plug-in such as ngshare's."""
+
+from contextlib import chdir
+from typing import Any
+
+from grader.course.course import Course
+from grader.course.deadlines import TIMESTAMP_FILE
+from grader.errors import GraderError
+from grader.hub import collecting, layout, publishing
+from grader.hub.collecting import Collected
+from grader.hub.publishing import Published
+
+
+def has_exchange(course: Course) -> bool:
+    return has_plug_in(course) or layout.locate(course) is not None
+
+
+def has_plug_in(course: Course, action: str = "collect") -> bool:
+    return course.option(action, None, "ExchangeFactory") is not None
+
+
+def publish_release(course: Course, name: str) -> None:
+    """Let students fetch the release, in the place of any earlier one, and see its due date."""
+    if has_plug_in(course, "release_assignment"):
+        run_plug_in(course, name, "release_assignment", force=True)
+    else:
+        publishing.publish_release(course, name)
+
+
+def collect(course: Course, name: str) -> Collected:
+    """Bring `submitted/` up to date. The caller holds the assignment's lock."""
+    if not has_plug_in(course):
+        publishing.publish_due_dates(course)
+        return collecting.collect(course, name)
+    before = timestamps(course, name)
+    run_plug_in(course, name, "collect", update=True)
+    after = timestamps(course, name)
+    return Collected(
+        collected=[student for student in after if after[student] != before.get(student)],
+        unchanged=[student for student in after if after[student] == before.get(student)],
+    )
+
+
+def publish_feedback(course: Course, name: str) -> Published:
+    """Let each student fetch the pages in their folder under `feedback/`."""
+    if not has_plug_in(course, "release_feedback"):
+        return publishing.publish_feedback(course, name)
+    run_plug_in(course, name, "release_feedback")
+    students = course.students(name)
+    return Published([one for one in students if course.folder("feedback", name, one).is_dir()])
+
+
+def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
+    return {
+        student: [
+            path.read_bytes()
+            for path in course.folder("submitted", name, student).glob(TIMESTAMP_FILE)
+        ]
+        for student in course.students(name)
+    }
+
+
+def run_plug_in(course: Course, name: str, action: str, **settings: Any) -> None:
+    from nbgrader.auth import Authenticator
+    from nbgrader.coursedir import CourseDirectory
+    from nbgrader.exchange import ExchangeError, ExchangeFactory
+
+    factory = ExchangeFactory(config=course.config)
+    step = getattr(factory, action)(
+        coursedir=CourseDirectory(parent=factory, root=str(course.root), assignment_id=name),
+        authenticator=Authenticator(parent=factory),
+        parent=factory,
+        **settings,
+    )
+    try:
+        with chdir(course.root):
+            step.start()
+    except ExchangeError as error:
+        raise GraderError(
+            f"the exchange plug-in {type(step).__module__} failed: {error}\n"
+            f"`nbgrader {action} {name} --debug` shows more."
+        ) from error

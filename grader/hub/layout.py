@@ -1,0 +1,84 @@
+"""Where a course's file exchange is, and who may do what in it. The layout is nbgrader's."""
+
+import os
+import stat
+from pathlib import Path
+
+from grader.course.course import CONFIG_FILE, Course
+from grader.errors import GraderError
+
+# nbgrader insists on a root that all may write. The sticky bit keeps them from moving a course.
+ROOT_MODE = 0o1777
+# Students may drop into `inbound` and pick from `feedback` by name, but list neither.
+MODES = {".": 0o755, "outbound": 0o755, "due": 0o755, "inbound": 0o3733, "feedback": 0o711}
+
+
+def own_exchange(course: Course) -> Path:
+    """A link to the exchange of the hub that serves the course, or the try-out hub's exchange."""
+    return course.root / ".grader" / "exchange"
+
+
+def locate(course: Course) -> Path | None:
+    """The root of the course's file exchange, if it has one."""
+    if course.option("root", None, "Exchange"):
+        return course.exchange
+    if own_exchange(course).is_dir():
+        return own_exchange(course).resolve()
+    return course.exchange if course.course_id and course.exchange.is_dir() else None
+
+
+def course_folder(course: Course) -> Path:
+    root = locate(course)
+    if root is None:
+        raise GraderError(
+            "this course has no exchange.\n"
+            f"Set it up on a hub, try `grader hub`, or set c.Exchange.root in {CONFIG_FILE}."
+        )
+    if not course.course_id:
+        raise GraderError(
+            "the exchange needs the course's name.\n"
+            f"Set c.CourseDirectory.course_id in {CONFIG_FILE}."
+        )
+    return root / course.course_id
+
+
+def modes(course: Course) -> dict[str, int]:
+    shared = 0o2070 if course.option("groupshared", False) else 0
+    return {part: mode | shared for part, mode in MODES.items()}
+
+
+def prepare(course: Course) -> Path:
+    """The course's folder in the exchange, with every part made and given its mode."""
+    folder = course_folder(course)
+    if not folder.parent.is_dir():
+        folder.parent.mkdir(parents=True)
+        folder.parent.chmod(ROOT_MODE)
+    folder.mkdir(exist_ok=True)
+    owner = folder.lstat().st_uid
+    if owner not in (os.getuid(), course.root.stat().st_uid) and not course.option(
+        "groupshared", False
+    ):
+        raise GraderError(
+            f"{folder} belongs to another account than the course does.\n"
+            "Have an administrator remove it, or give it to the course's account."
+        )
+    for part, mode in modes(course).items():
+        (folder / part).mkdir(exist_ok=True)
+        status = (folder / part).stat()
+        if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) != mode:
+            (folder / part).chmod(mode)
+    return folder
+
+
+def is_staff(uid: int, inbound: Path) -> bool:
+    """Whether an account may hand in for others: it could change the collected work anyway."""
+    return uid in (0, inbound.stat().st_uid)
+
+
+def account_name(uid: int) -> str:
+    import pwd  # Windows has no pwd, and a course without an exchange works there.
+
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return f"uid {uid}"

@@ -1,0 +1,43 @@
+"""The Validate buttons and `nbgrader validate`, answered by the run that `grader check` makes."""
+
+import html
+from pathlib import Path
+from typing import Any
+
+from grader.errors import GraderError
+from grader.grading.result import Score
+
+Findings = dict[str, list[dict[str, str]]]
+
+
+def validate(validator: Any, filename: str) -> Findings:
+    """In the form of nbgrader's Validator, where nothing at all means success."""
+    from grader.grading.selfcheck import check_notebook
+
+    try:
+        scores = check_notebook(Path(filename))
+    except GraderError as error:
+        return {"failed": [failure(Path(filename).name, str(error))]}
+    if validator.invert:
+        kind = "passed"
+        cells = [{"source": one.title} for one in scores if not one.manual and not complaint(one)]
+    else:
+        kind = "failed"
+        cells = [
+            failure(one.title or one.grade_id, text) for one in scores if (text := complaint(one))
+        ]
+    return {kind: cells} if cells else {}
+
+
+def complaint(score: Score) -> str:
+    if score.manual:
+        return "You have not answered this yet." if score.blank else ""
+    return "\n".join(
+        "\n  ".join(filter(None, [f"✗ {verdict.name}", verdict.reason, verdict.hint]))
+        for verdict in score.verdicts
+        if not verdict.passed
+    )
+
+
+def failure(title: str, text: str) -> dict[str, str]:
+    return {"source": title, "error": html.escape(text), "raw_error": text}
