@@ -1,6 +1,7 @@
 """Notebooks as plain frozen data. Importing nbformat takes longer than grading 40 submissions."""
 
 from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Any, Literal
 
 CellType = Literal["code", "markdown", "raw"]
@@ -74,9 +75,8 @@ class Notebook:
         cells: list[dict[str, Any]] = []
         taken: set[str] = set()
         for number, cell in enumerate(self.cells, start=1):
-            name = cell.id
-            while not name or name in taken:
-                name = f"cell-{number}-{len(name)}" if len(name) < 9 else f"{name[:50]}-{number}"
+            names = chain([cell.id], (f"cell-{number}-{attempt}" for attempt in count()))
+            name = next(name for name in names if name and name not in taken)
             taken.add(name)
             data: dict[str, Any] = {"cell_type": cell.cell_type, "id": name}
             data |= {"metadata": cell.metadata, "source": cell.source}

@@ -1,0 +1,72 @@
+"""A rough reading of code: its top-level statements and the names they bind and use.
+
+Cells hold magics, syntax errors and hostile input, so this uses no Python parser.
+"""
+
+import re
+
+MAX_LENGTH = 100_000
+"""How much of a cell is searched for names."""
+
+_TOKEN = re.compile(
+    r'''"""(?:[^"\\]|\\.|"(?!""))*+(?:""")?|\'\'\'(?:[^'\\]|\\.|'(?!''))*+(?:\'\'\')?'''
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|#[^\n]*|\\\n|[][(){}\n]""",
+    re.DOTALL,
+)
+_CONTINUATION = re.compile(r"[ \t\n#]|(?:else|elif|except|finally)\b|\Z")
+_DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"[(\[]?(\w[\w, *]*+)[)\]]? *+(?::[^=\n]*+)?=(?!=)")
+_IMPORT = re.compile(r"(?:from +[\w.]+ +)?import +([^#;]*)")
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
+
+
+def split(code: str) -> list[str]:
+    """The top-level statements, each with its decorators, body and trailing comments."""
+    starts = [0]
+    depth = 0
+    line = 0
+    for token in _TOKEN.finditer(code, 0, MAX_LENGTH):
+        if token[0] in ("(", "[", "{"):
+            depth += 1
+        elif token[0] in (")", "]", "}"):
+            depth = max(depth - 1, 0)
+        elif token[0] == "\n" and not depth:
+            if not code.startswith("@", line) and not _CONTINUATION.match(code, token.end()):
+                starts.append(token.end())
+            line = token.end()
+    parts = (code[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True))
+    return [part.strip("\n") for part in parts if part.strip()]
+
+
+def defined(code: str) -> set[str]:
+    """The names of top-level functions and classes."""
+    return set(_DEFINITION.findall(code, 0, MAX_LENGTH))
+
+
+def imported(code: str) -> set[str]:
+    lists = (match[1] for statement in split(code) if (match := _IMPORT.match(statement)))
+    items = (item.strip("() \n").split() for names in lists for item in names.split(","))
+    return {words[-1].partition(".")[0] for words in items if words}
+
+
+def assigned(code: str) -> set[str]:
+    targets = (match[1] for statement in split(code) if (match := _ASSIGNMENT.match(statement)))
+    return {name for target in targets for name in _WORD.findall(target)}
+
+
+def bound(code: str) -> set[str]:
+    return defined(code) | imported(code) | assigned(code)
+
+
+def used(code: str) -> set[str]:
+    """Every word that could be a global name."""
+    return set(_WORD.findall(code, 0, MAX_LENGTH))
+
+
+def is_comment(code: str) -> bool:
+    return not re.search(r"^[ \t]*+[^#\s]", code, re.MULTILINE)
+
+
+def tidy(text: str) -> str:
+    """The text without the blank lines and trailing spaces that editors add and remove."""
+    return "\n".join([stripped for line in text.split("\n") if (stripped := line.rstrip())])
