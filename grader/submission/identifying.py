@@ -41,7 +41,7 @@ def by_cell_id(draft: Draft) -> None:
     texts = {original.text for original in draft.release}
     named = [(piece, slots[piece.cell.id]) for piece in draft.pieces if piece.cell.id in slots]
     # Some editors number the cells, so that the ids shift when a cell is added.
-    if any(
+    if _count_up([piece.cell.id for piece in draft.pieces]) or any(
         piece.slot not in (None, slot)
         or (piece.text and piece.text in texts and piece.text != draft.release[slot].text)
         for piece, slot in named
@@ -52,6 +52,13 @@ def by_cell_id(draft: Draft) -> None:
         if piece.slot is None and slot in vacant and _may_be(piece, draft.release[slot]):
             piece.slot = slot
             vacant.remove(slot)
+
+
+def _count_up(ids: list[str]) -> bool:
+    return any(
+        all(name.endswith(str(number)) for number, name in enumerate(ids, start))
+        for start in (0, 1)
+    )
 
 
 def by_text(draft: Draft) -> None:

@@ -31,6 +31,8 @@ def _replacements(draft: Draft) -> dict[int, Piece]:
         cell = original.cell
         if cell.is_answer:
             draft.note(slot, "was not found; an empty one was added")
+            if cell.is_graded:
+                draft.flags.append(f"Look for the answer to {cell.grade_id}: its cell is gone.")
             # The release's placeholder could overwrite an answer that is given elsewhere.
             pieces[slot] = Piece(replace(cell, source="") if original.is_code else cell, slot)
         elif cell.grade_id or (original.is_code and _provides_more(draft, original)):

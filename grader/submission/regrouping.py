@@ -13,15 +13,16 @@ _LEAVES_FUNCTION = re.compile(r"^[ \t]++(?:return|yield)\b", re.MULTILINE)
 
 def part_merged(draft: Draft) -> None:
     """Cut the instructor's text out of the cells that it was merged with."""
-    filled = draft.filled()
-    for slot, original in enumerate(draft.release):
-        if original.cell.is_answer or not original.text:
-            continue
-        if slot not in filled:
-            if any(_cut(draft, carrier, slot) for carrier in _carriers(draft, slot)):
-                draft.note(slot, "was merged with another cell; they were parted")
-        elif not original.is_code and filled[slot].cell.source != original.cell.source:
-            _cut(draft, filled[slot], slot)
+    given = {
+        slot for slot, piece in enumerate(draft.release) if piece.text and not piece.cell.is_answer
+    }
+    for slot in sorted(given.intersection(draft.vacant())):
+        if any(_cut(draft, carrier, slot) for carrier in _carriers(draft, slot)):
+            draft.note(slot, "was merged with another cell; they were parted")
+    for slot, piece in draft.filled().items():
+        original = draft.release[slot]
+        if slot in given and not original.is_code and piece.text != original.text:
+            _cut(draft, piece, slot)
 
 
 def _carriers(draft: Draft, slot: int) -> list[Piece]:
