@@ -1,0 +1,71 @@
+"""A fingerprint of a wrong value. Answers that make the same mistake share it."""
+
+import hashlib
+
+import numpy as np
+
+from grader.checks import partitions, rows, views
+from grader.checks.plain import Array, Members, Panel, Plain, Plot, Table
+from grader.checks.rules import Rule, SameFrame, SamePartition, SameRows
+
+_BITS = 20
+# Short decimals and halves are common values. Scaled by this, none sits on a rounding boundary.
+_OFF_GRID = 0.7390851332151607
+
+
+def fingerprint(value: Plain, rule: Rule) -> str:
+    """It leaves out what the rule leaves out, such as the order of rows."""
+    if isinstance(value, Plot):
+        return digest(*map(_panel, value.panels[:100]))
+    if isinstance(rule, SamePartition) and views.is_flat(value):
+        return digest(partitions.group_numbers(value).tobytes().hex())
+    if isinstance(rule, SameFrame) and isinstance(value, Table):
+        columns = zip(value.names, value.columns, strict=True)
+        named = ((views.key(name) * (value.kind == "frame"), column) for name, column in columns)
+        return digest(*sorted(name + _value(column, rule.row_order) for name, column in named))
+    return _value(value, not isinstance(rule, SameRows))
+
+
+def digest(*texts: str) -> str:
+    return hashlib.blake2b("\0".join(texts).encode(), digest_size=8).hexdigest()
+
+
+def _value(value: Plain, ordered: bool) -> str:
+    numbers: list[complex] = []
+    if ordered or (views.length(value) is None and not isinstance(value, Members)):
+        return digest(views.separate(value, numbers), _numbers(_coarse(np.array(numbers))))
+    groups = sorted(rows.by_form(views.items(value)).items())
+    order = ((form, row) for form, group in groups for row in sorted(group, key=_roughly))
+    forms = []
+    for form, row in order:
+        forms.append(form)
+        numbers += row
+    return digest(*forms, _numbers(_coarse(np.array(numbers))))
+
+
+def _roughly(row: list[complex]) -> list[str]:
+    return [f"{round(number.real, 9) + 0.0:.6g}" for number in row]
+
+
+def _panel(panel: Panel) -> str:
+    points = _coarse(views.marks(panel)[0])
+    images = [views.unpack(image).ravel() for image in panel.images]
+    drawn = _numbers(rows.sort_rows(points)) if len(points) else ""
+    pixels = _numbers(_coarse(np.concatenate(images))) if images else ""
+    return f"{drawn} {pixels} {bool(panel.xlabel)} {bool(panel.ylabel)}"
+
+
+def _coarse(array: Array) -> Array:
+    """Whole numbers stay exact, and others keep about six digits."""
+    if np.iscomplexobj(array):
+        array = np.concatenate([array.real, array.imag]) if array.imag.any() else array.real
+    array = array + 0.0
+    whole = array.round()
+    mantissa, exponent = np.frexp(array * _OFF_GRID)
+    rough = np.ldexp((mantissa * 2**_BITS).round(), exponent - _BITS) / _OFF_GRID
+    coarse = np.where(np.abs(array - whole) <= 1e-9 + 1e-12 * np.abs(array), whole + 0.0, rough)
+    return np.where(np.isnan(coarse), np.nan, coarse)
+
+
+def _numbers(array: Array) -> str:
+    return hashlib.blake2b(array.tobytes(), digest_size=8).hexdigest()

@@ -1,0 +1,193 @@
+"""Plain data: the only form in which a value leaves the process that computed it.
+
+Sets and dictionaries stay lists here, because keys chosen to collide would stall a real one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import msgspec
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[Any]"
+
+MAX_BYTES = 12_000_000
+MAX_NUMBERS = 1_000_000
+MAX_ITEMS = 250_000
+MAX_DEPTH = 50
+MAX_DIMENSIONS = 8
+MAX_INTEGER_BITS = 1000
+
+_WIDTHS = {"?": 1, "<i8": 8, "<f8": 8, "<c16": 16}
+
+
+class Malformed(ValueError):
+    """The bytes are not plain data."""
+
+
+class TooLarge(Malformed):
+    """The value is past a limit of size or nesting."""
+
+
+class Node(msgspec.Struct, array_like=True, frozen=True, forbid_unknown_fields=True):
+    """A plain value that JSON has no word for."""
+
+
+class Numbers(Node, frozen=True, tag="numbers"):
+    """An array. With no dimensions, it carries NaN, an infinity or a complex number."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+    def __post_init__(self) -> None:
+        if len(self.shape) > MAX_DIMENSIONS or not all(0 <= n <= MAX_NUMBERS for n in self.shape):
+            raise TooLarge
+        if self.dtype not in _WIDTHS or len(self.data) != prod(self.shape) * _WIDTHS[self.dtype]:
+            raise Malformed
+
+
+class Items(Node, frozen=True, tag="items"):
+    kind: Literal["list", "tuple", "array"]
+    items: list[Plain]
+
+
+class Members(Node, frozen=True, tag="set"):
+    items: list[Plain]
+
+
+class Pairs(Node, frozen=True, tag="dict"):
+    keys: list[Plain]
+    values: list[Plain]
+
+    def __post_init__(self) -> None:
+        if len(self.keys) != len(self.values):
+            raise Malformed
+
+
+class Table(Node, frozen=True, tag="table"):
+    """A DataFrame, or a Series as its only column."""
+
+    kind: Literal["frame", "series"]
+    names: list[Plain]
+    columns: list[Numbers | Items]
+    index_names: list[Plain]
+    index: Numbers | Items
+
+    def __post_init__(self) -> None:
+        width = 1 if self.kind == "series" else len(self.names)
+        shapes = {
+            part.shape if isinstance(part, Numbers) else (len(part.items),)
+            for part in (self.index, *self.columns)
+        }
+        if not len(self.names) == len(self.columns) == width or [*map(len, shapes)] != [1]:
+            raise Malformed
+
+
+class Atom(Node, frozen=True, tag="atom"):
+    """A value that is compared by its text. An "object" is one that has no plain form."""
+
+    kind: Literal["bytes", "integer", "time", "duration", "object", "oversize"]
+    text: str
+
+
+class Layer(msgspec.Struct, array_like=True, frozen=True):
+    """What one drawing call put on the axes: an (x, y) row and a colour for each point."""
+
+    points: Numbers
+    colours: Numbers
+    joined: bool
+
+    def __post_init__(self) -> None:
+        kinds = self.points.dtype, self.colours.dtype, len(self.colours.shape)
+        if kinds != ("<f8", "<i8", 1) or self.points.shape != (*self.colours.shape, 2):
+            raise Malformed
+
+
+class Panel(msgspec.Struct, array_like=True, frozen=True):
+    layers: list[Layer]
+    images: list[Numbers]
+    xlabel: str
+    ylabel: str
+    title: str
+    legend: list[str]
+
+
+class Plot(Node, frozen=True, tag="plot"):
+    panels: list[Panel]
+
+
+Plain: TypeAlias = (
+    bool | int | float | str | Numbers | Items | Members | Pairs | Table | Atom | Plot | None
+)
+
+_decode = msgspec.json.Decoder(Plain).decode
+
+
+def dumps(value: Plain) -> bytes:
+    _check_limits(value)
+    data = msgspec.json.encode(value)
+    if len(data) > MAX_BYTES:
+        raise TooLarge
+    return data
+
+
+def loads(data: bytes) -> Plain:
+    """Read bytes from anywhere. Raises only `Malformed`."""
+    if len(data) > MAX_BYTES:
+        raise TooLarge
+    try:
+        value: Plain = _decode(data)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise Malformed from error
+    _check_limits(value)
+    return value
+
+
+def parts(value: object) -> Sequence[object]:
+    """What a value directly contains."""
+    match value:
+        case Items() | Members():
+            return value.items
+        case Pairs():
+            return value.keys + value.values
+        case Table():
+            return [*value.names, *value.columns, *value.index_names, value.index]
+        case Plot():
+            return value.panels
+        case Panel():
+            return [*value.layers, *value.images, *value.legend]
+        case Layer():
+            return value.points, value.colours
+    return ()
+
+
+def _check_limits(value: Plain) -> None:
+    level: list[object] = [value]
+    items = numbers = 0
+    for _ in range(MAX_DEPTH + 1):
+        below: list[object] = []
+        for part in level:
+            if isinstance(part, Numbers):
+                # An empty array can claim any number of rows without paying for them in bytes.
+                rows = 1
+                for length in part.shape[:-1]:
+                    rows *= length
+                    items += rows
+                numbers += prod(part.shape)
+            elif isinstance(part, msgspec.Struct):
+                below += parts(part)
+            elif isinstance(part, int) and part.bit_length() > MAX_INTEGER_BITS:
+                raise TooLarge
+        items += len(below)
+        if items > MAX_ITEMS or numbers > MAX_NUMBERS:
+            break
+        if not below:
+            return
+        level = below
+    raise TooLarge

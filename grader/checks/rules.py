@@ -1,0 +1,108 @@
+"""How a value is to be compared. Only the run of the solution records these."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TypeAlias
+
+import msgspec
+
+from grader.checks.plain import Plain
+
+
+class BrokenCheck(Exception):
+    """A fault in how the check is written. The message tells its author what to do."""
+
+
+class Part(msgspec.Struct, frozen=True, tag=True):
+    """A rule, or a piece of one."""
+
+
+class Equal(Part, frozen=True):
+    pass
+
+
+class Close(Part, frozen=True):
+    rel: float
+    abs: float
+
+
+class Bound(Part, frozen=True):
+    upper: bool
+    rel: float
+    abs: float
+
+
+class SamePartition(Part, frozen=True):
+    agreement: float
+
+
+class SameRows(Part, frozen=True):
+    tolerance: Close
+
+
+class SameFrame(Part, frozen=True):
+    tolerance: Close
+    index: bool
+    row_order: bool
+    column_order: bool
+
+
+class SamePlot(Part, frozen=True):
+    data: bool
+    labels: bool
+    colours: bool
+
+
+class Data(Part, frozen=True):
+    value: Plain
+
+
+class Imported(Part, frozen=True):
+    """A library's module, or with `name` something in it."""
+
+    module: str
+    name: str = ""
+    submodules: tuple[str, ...] = ()
+
+
+class Defined(Part, frozen=True):
+    """A function of the check, by its key in `Satisfies.functions`."""
+
+    key: str
+
+
+Captured: TypeAlias = Data | Imported | Defined
+
+
+class Function(Part, frozen=True):
+    place: str
+    """Which of the functions in the check's source this is."""
+    names: dict[str, Captured]
+    defaults: list[Captured]
+    keyword_defaults: dict[str, Captured]
+
+
+class Satisfies(Part, frozen=True):
+    """Carries source and not bytecode, so that any version of Python can run it."""
+
+    source: str
+    functions: dict[str, Function]
+    rule: Captured
+    context: dict[str, Captured]
+    reads_reference: bool
+
+
+Tolerance: TypeAlias = Equal | Close | Bound
+Rule: TypeAlias = Tolerance | SamePartition | SameRows | SameFrame | SamePlot | Satisfies
+
+_decode = msgspec.json.Decoder(tuple[str, Rule]).decode
+
+
+def dumps(label: str, rule: Rule) -> bytes:
+    return msgspec.json.encode((label, rule))
+
+
+@lru_cache(maxsize=512)
+def loads(data: bytes) -> tuple[str, Rule]:
+    return _decode(data)
