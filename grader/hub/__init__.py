@@ -10,6 +10,7 @@ from traitlets.config import Config
 
 def plug_in(c: Config) -> None:
     """Send nbgrader's commands and buttons through our release, grading, feedback and exchange."""
+    c.GraderHub.plugged_in = True  # For `grader doctor`.
     if "timezone" in c.Deadlines:
         c.NbGraderAPI.setdefault("timezone", c.Deadlines.timezone)
     # Every grader command reads the configuration too, and must not wait for nbgrader's import.

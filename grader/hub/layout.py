@@ -1,6 +1,7 @@
 """Where a course's file exchange is, and who may do what in it. The layout is nbgrader's."""
 
 import os
+import pwd
 import stat
 from pathlib import Path
 
@@ -14,8 +15,17 @@ MODES = {".": 0o755, "outbound": 0o755, "due": 0o755, "inbound": 0o3733, "feedba
 
 
 def own_exchange(course: Course) -> Path:
-    """A link to the exchange of the hub that serves the course, or the try-out hub's exchange."""
+    """A link to the exchange of the hub that serves the course, be it the try-out hub."""
     return course.root / ".grader" / "exchange"
+
+
+def trial_exchange(course: Course) -> Path:
+    """The exchange of `grader hub`."""
+    return course.root / ".grader" / ".hub" / "exchange"
+
+
+def is_trial(course: Course) -> bool:
+    return locate(course) == trial_exchange(course).resolve()
 
 
 def locate(course: Course) -> Path | None:
@@ -47,12 +57,32 @@ def modes(course: Course) -> dict[str, int]:
     return {part: mode | shared for part, mode in MODES.items()}
 
 
+def outsiders(course: Course) -> int:
+    """The bits of a mode that let in somebody who is not staff."""
+    return 0o007 if course.option("groupshared", False) else 0o077
+
+
+def make_root(root: Path) -> None:
+    missing = [folder for folder in root.parents if not folder.exists()]
+    root.mkdir(parents=True, exist_ok=True)
+    for folder in missing:
+        folder.chmod(0o755)
+    status = root.stat()
+    # A folder with other things in it was perhaps named by mistake, and is not thrown open.
+    if status.st_uid == os.getuid() and (status.st_mode & stat.S_IWOTH or not any(root.iterdir())):
+        root.chmod(ROOT_MODE)
+
+
+def link(course: Course, root: Path) -> None:
+    course.private()
+    own_exchange(course).unlink(missing_ok=True)
+    own_exchange(course).symlink_to(root)
+
+
 def prepare(course: Course) -> Path:
     """The course's folder in the exchange, with every part made and given its mode."""
     folder = course_folder(course)
-    if not folder.parent.is_dir():
-        folder.parent.mkdir(parents=True)
-        folder.parent.chmod(ROOT_MODE)
+    make_root(folder.parent)
     folder.mkdir(exist_ok=True)
     owner = folder.lstat().st_uid
     if owner not in (os.getuid(), course.root.stat().st_uid) and not course.option(
@@ -75,10 +105,12 @@ def is_staff(uid: int, inbound: Path) -> bool:
     return uid in (0, inbound.stat().st_uid)
 
 
-def account_name(uid: int) -> str:
-    import pwd  # Windows has no pwd, and a course without an exchange works there.
-
+def account(user: str | int) -> pwd.struct_passwd | None:
     try:
-        return pwd.getpwuid(uid).pw_name
+        return pwd.getpwuid(user) if isinstance(user, int) else pwd.getpwnam(user)
     except KeyError:
-        return f"uid {uid}"
+        return None
+
+
+def account_name(uid: int) -> str:
+    return found.pw_name if (found := account(uid)) else f"uid {uid}"

@@ -1,0 +1,17 @@
+"""What the doctor has to say about one thing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from shlex import quote
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "FAIL"]
+    text: str
+    fix: str = ""
+
+
+def command(program: str, path: Path) -> str:
+    return f"Run `{program} {quote(str(path))}`."
