@@ -29,6 +29,10 @@ class Person:
     def name_key(self) -> str:
         return " ".join(sorted(fold(self.name)))
 
+    def contradicts(self, other: "Person") -> bool:
+        """Whether what is known of both shows them to be two people."""
+        return _differ(self, other, "email", "lms_user_id", "name_key")
+
     def __str__(self) -> str:
         label = self.id or self.email
         return f"{label} ({self.name})" if label and self.name else label or self.name
@@ -89,8 +93,14 @@ class Register:
             elif found and not (person.id or person.email or person.lms_user_id):
                 admitted.append(None)
             else:
-                admitted.append(self._keep(replace(person, id=self._free_id(person))))
+                admitted.append(self.add(person))
         return admitted
+
+    def add(self, person: Person) -> Person:
+        """Enrol someone who is known to be new."""
+        options = [person.id] if person.id else natural_ids(person) or ["student"]
+        free = next(option for option in _numbered(options) if not self._having("id", option))
+        return self._keep(replace(person, id=free))
 
     def update(self, student: str, news: Person) -> Person:
         """Fill in what was not known. The id never changes."""
@@ -126,14 +136,10 @@ class Register:
             student
             for student in self._having("name", person.name_key)
             if student.id not in taken
-            and not _differ(person, student, "email", "lms_user_id")
+            and not student.contradicts(person)
             and (not person.id or student.id in natural_ids(student))
         ]
         return found * min(rivals, 2)
-
-    def _free_id(self, person: Person) -> str:
-        options = [person.id] if person.id else natural_ids(person) or ["student"]
-        return next(option for option in _numbered(options) if not self._having("id", option))
 
 
 def _keys(person: Person) -> tuple[tuple[str, str], ...]:

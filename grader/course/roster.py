@@ -74,13 +74,13 @@ def read_sheet(path: Path) -> Sheet:
 
 def read_roster(path: Path) -> list[Person]:
     """The people in a file, with the ids that they would get in a new course."""
-    people = Register(()).admit(distinct(read_sheet(path).entries))
+    people = Register(()).admit([entry.person for entry in distinct(read_sheet(path).entries)])
     return [person for person in people if person]
 
 
-def distinct(entries: Sequence[Entry]) -> list[Person]:
-    """The people, without the rows that merely repeat an earlier one."""
-    return [person for person, _ in dict.fromkeys((e.person, e.participant) for e in entries)]
+def distinct(entries: Sequence[Entry]) -> list[Entry]:
+    """One entry for each student, though a list may repeat a row."""
+    return list({(entry.person, entry.participant): entry for entry in entries}.values())
 
 
 def enrol(course: Course, people: Sequence[Person]) -> list[Person]:
@@ -160,6 +160,8 @@ def _entry(kind: Kind, row: Row, values: dict[str, str]) -> Entry:
     if "@" in login and not VALID_ID.fullmatch(login):
         login, email = "", email or login
     person = Person(login or ("" if email else values["number"]), first, last, email, lms_user_id)
+    if participant and person == Person():
+        person = Person(f"participant-{participant}")
     number = values["number"] or (values["id"] if kind == "plain" else "")
     return Entry(row, person, participant, number, values["submitted"])
 

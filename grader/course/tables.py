@@ -111,7 +111,7 @@ def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_MB << 20)
     # A quote that is never closed takes the rest of the file with it, and so this last line.
     lines = io.StringIO(text + "\n\0", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=f'{separator} "' in text)
     line = 1
     for cells in reader:
         if len(cells) > MAX_COLUMNS:
