@@ -8,17 +8,18 @@ import errno
 import shutil
 import tempfile
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from grader.course import deadlines
+from grader.course import deadlines, gradebook
 from grader.course.course import Course
 from grader.course.deadlines import TIMESTAMP_FILE
+from grader.course.records import read_records
+from grader.course.submitted import NOTES_FILE, replacing
 from grader.hub import layout
 from grader.hub.attempts import Attempt, Refused, read_attempt, write_files
 
-NOTES = "collection-notes.txt"
 TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
 # Between writing the timestamp and putting the folder in its place, on a busy server.
 SLACK = timedelta(seconds=10)
@@ -69,10 +70,10 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
         notes.append(f"Left out, as not the student's own ordinary files: {attempt.left_out[:5]}.")
     if not genuine:
         notes = [f"Handed in by {owner} under the name {student!r}, and set aside in {shelf}."]
-    files = {path: data for path, data in attempt.files.items() if path.split("/")[0] != NOTES}
+    files = {path: data for path, data in attempt.files.items() if path.split("/")[0] != NOTES_FILE}
     files[TIMESTAMP_FILE] = deadlines.as_timestamp(time)
     if notes:
-        files[NOTES] = "".join(f"{note}\n" for note in notes).encode()
+        files[NOTES_FILE] = "".join(f"{note}\n" for note in notes).encode()
     shelf.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=private) as scratch:
         try:
@@ -106,7 +107,7 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
         return False
     time = max(kept)
     if course.option("before_duedate", False, "ExchangeCollect"):
-        due = deadlines.due(course, name) or datetime.max
+        due = deadline(course, name, student)
         time = max((other for other in kept if other <= due), default=time)
     target = course.folder("submitted", name, student)
     if target.exists():
@@ -115,13 +116,15 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
         newer_from_elsewhere = present and present > time and present not in kept
         if not update or present == time or newer_from_elsewhere:
             return False
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft = shutil.copytree(kept[time], Path(scratch, "draft"))
-        if target.exists():
-            # Staff may have mended it by hand, or it may have come from an LMS.
-            replaced = course.private(name) / "replaced" / student
-            replaced.mkdir(parents=True, exist_ok=True)
-            shutil.move(target, replaced / f"{datetime.now(UTC):{TIME_IN_NAME}}")
-        draft.rename(target)
+    with replacing(course, name, student) as draft:
+        shutil.copytree(kept[time], draft, dirs_exist_ok=True)
     return True
+
+
+def deadline(course: Course, name: str, student: str) -> datetime:
+    due = deadlines.due(course, name)
+    if due is None:
+        return datetime.max
+    with gradebook.connect(course) as connection:
+        extension = read_records(connection, name, [student])[student].extension
+    return deadlines.extended(due, extension) or due

@@ -22,6 +22,7 @@ from grader.hub.attempts import (
     write_files,
 )
 from grader.hub.notices import Notice
+from grader.submission.finding import read_submission
 
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that
 # text back with Fetch and Submit, so the date travels behind this mark and is cut off again.
@@ -111,7 +112,7 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         self.do_copy(self.src_path, copy)
         (copy / SECRET).write_text(secrets.token_hex(64))
         attempt = read_attempt(copy, 1000 * self.coursedir.max_dir_size)
-        self.require_notebooks(copy)
+        self.require_gradable(copy)
         inbound, name = Path(self.inbound_path), self.coursedir.assignment_id
         draft = Path(tempfile.mkdtemp(prefix=f".{secrets.token_hex(8)}", dir=inbound))
         try:
@@ -130,14 +131,15 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         copy.rename(Path(self.cache_path, label))
         return Notice.read(inbound.parent, name).receipt(time, attempt.receipt)
 
-    def require_notebooks(self, copy: Path) -> None:
-        """nbgrader leaves out an oversized notebook with a warning that the panel never shows."""
-        copied = {path.name for path in copy.glob("*.ipynb")}
+    def require_gradable(self, copy: Path) -> None:
+        """Now is when the student can still mend what grading would refuse."""
+        submission = read_submission(copy, self.coursedir.ignore)
+        if submission.refused:
+            raise Refused(submission.refused.rstrip("."))
         for path in Path(self.src_path).glob("*.ipynb"):
-            if (
-                path.name not in copied
-                and path.stat().st_size > 1000 * self.coursedir.max_file_size
-            ):
+            # nbgrader drops a file over its limit with a warning that the panel never shows.
+            dropped = path.stat().st_size > 1000 * self.coursedir.max_file_size
+            if dropped or path.name in submission.oversized:
                 raise Refused(f"{path.name} is too large; clear its outputs and save it")
         if not any(copy.rglob("*.ipynb")):
             raise Refused(f"there is no notebook in {self.src_path}")

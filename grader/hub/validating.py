@@ -2,12 +2,17 @@
 
 import html
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from nbgrader.validator import Validator
 
 from grader.errors import GraderError
 from grader.grading.result import Score
+from grader.submission.reading import Unreadable, read_notebook
 
 Findings = dict[str, list[dict[str, str]]]
+
+stock_validate = Validator.validate
 
 
 def validate(validator: Any, filename: str) -> Findings:
@@ -15,8 +20,11 @@ def validate(validator: Any, filename: str) -> Findings:
     from grader.grading.selfcheck import check_notebook
 
     try:
+        if read_notebook(Path(filename).read_bytes()).language != "python":
+            # The hub's other courses may teach R or Julia, and use the same button.
+            return cast(Findings, stock_validate(validator, filename))
         scores = check_notebook(Path(filename))
-    except GraderError as error:
+    except (GraderError, Unreadable) as error:
         return {"failed": [failure(Path(filename).name, str(error))]}
     if validator.invert:
         kind = "passed"

@@ -77,8 +77,10 @@ def configured_faults(course: Course, c: Config) -> Iterator[Finding]:
         yield Finding("FAIL", f"nobody has the scope {roles.access_scope(name)}", SET_UP)
     students = {person.id for person in roster.enrolled(course)}
     for role in opening:
-        to_class = role["name"] == "user" or roles.students_group(name) in role.get("groups", ())
-        if to_class or students & set(role.get("users", ())):
+        if both := sorted(students & set(role.get("users", ()))):
+            text = f"on the roster, yet able to open the Formgrader: {', '.join(both)}"
+            yield Finding("note", text, "Unless they are staff, take them off `staff`.")
+        if role["name"] == "user" or roles.students_group(name) in role.get("groups", ()):
             text = f"the role {role['name']} lets students open the Formgrader"
             yield Finding("FAIL", text, "Take it from them, or limit it to other services.")
     if "access:services" in roles.listed(c, "extra_user_scopes"):
