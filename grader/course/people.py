@@ -29,6 +29,17 @@ class Person:
     def name_key(self) -> str:
         return " ".join(sorted(fold(self.name)))
 
+    @property
+    def spellings(self) -> set[str]:
+        """The name without its spaces, in both orders, as files are called."""
+        first, last = run_together(self.first_name), run_together(self.last_name)
+        return {first + last, last + first} - {""}
+
+    def may_be_called_like(self, other: "Person") -> bool:
+        """False only for names with no word in common: lists shorten and lengthen names."""
+        ours, theirs = set(fold(self.name)), set(fold(other.name))
+        return not (ours and theirs) or bool(ours & theirs or self.spellings & other.spellings)
+
     def contradicts(self, other: "Person") -> bool:
         """Whether what is known of both shows them to be two people."""
         return _differ(self, other, "email", "lms_user_id", "name_key")
@@ -44,6 +55,10 @@ def fold(text: str) -> list[str]:
     letters = unicodedata.normalize("NFKD", spelled)
     plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f'’]", "", letters))
     return re.findall(r"[^\W_]+", plain)
+
+
+def run_together(text: str) -> str:
+    return "".join(fold(text))
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -112,7 +127,8 @@ class Register:
 
     def _keep(self, person: Person) -> Person:
         self.people[person.id] = person
-        for kind, value in (*_keys(person), ("name", person.name_key)):
+        name = ("name", person.name_key) if person.name else ("label", run_together(person.id))
+        for kind, value in (*_keys(person), name):
             self._ids[kind, value.casefold()].add(person.id)
         return person
 
@@ -121,24 +137,25 @@ class Register:
         return [self.people[student] for student in sorted(ids)]
 
     def _by_key(self, person: Person) -> list[Person]:
-        if person.id in self.people and not _differ(person, self.people[person.id], "lms_user_id"):
-            return [self.people[person.id]]
         for kind, value in _keys(person):
             found = [s for s in self._having(kind, value) if not _differ(person, s, "lms_user_id")]
+            if kind == "id":
+                # Two lists can number their rows alike, or one's login be another's address.
+                found = [s for s in found if s.may_be_called_like(person)]
+                found = [s for s in found if s.id == value] or found
             if len(found) == 1:
                 return found
         # Students who came through the exchange are known by their login alone.
-        logins = (self._having("id", option) for option in natural_ids(person))
-        return [s for found in logins for s in found if not s.name and not s.email][:1]
+        address = person.email.partition("@")[0]
+        logins = (*self._having("id", person.email), *self._having("id", address))
+        return [student for student in logins if not student.name and not student.email][:1]
 
     def _by_name(self, person: Person, taken: set[str], rivals: int) -> list[Person]:
-        found = [
-            student
-            for student in self._having("name", person.name_key)
-            if student.id not in taken
-            and not student.contradicts(person)
-            and (not person.id or student.id in natural_ids(student))
-        ]
+        named = self._having("name", person.name_key)
+        # Two logins are two people, unless one of them is only an id that was made up here.
+        found = [s for s in named if not person.id or s.id in natural_ids(s)]
+        found += [s for name in person.spellings for s in self._having("label", name) if not s.name]
+        found = [s for s in found if s.id not in taken and not s.contradicts(person)]
         return found * min(rivals, 2)
 
 

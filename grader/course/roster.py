@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from grader.course import gradebook
 from grader.course.course import Course
-from grader.course.people import VALID_ID, Person, Register, split_name
-from grader.course.tables import Row, Table, header_key, read_table
+from grader.course.people import VALID_ID, Person, Register, run_together, split_name
+from grader.course.tables import Row, Table, read_table
 from grader.errors import GraderError
 
 HEADERS = {
@@ -64,6 +64,8 @@ def read_sheet(path: Path) -> Sheet:
     entries = []
     for row in table.rows:
         values = {role: row.get(column) for role, column in columns.items()}
+        # A program that took a column of ids for numbers writes 12 as 12.0.
+        values = {role: re.sub(r"^(\d+)\.0$", r"\1", value) for role, value in values.items()}
         if _is_student(kind, values):
             entries.append(_entry(kind, row, values))
     if not entries:
@@ -132,7 +134,7 @@ def _kind(table: Table) -> Kind:
 
 def points_possible(table: Table) -> Row | None:
     """The row in which Canvas gives each assignment's maximum."""
-    rows = (row for row in table.rows if POINTS_POSSIBLE in map(header_key, row.cells[:3]))
+    rows = (row for row in table.rows if POINTS_POSSIBLE in map(run_together, row.cells))
     return next(rows, None)
 
 

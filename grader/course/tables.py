@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from grader.course.people import fold
+from grader.course.people import run_together
 from grader.errors import GraderError
 
 MAX_MB = 20
@@ -29,7 +30,8 @@ class Row:
     cells: list[str]
 
     def get(self, column: int | None) -> str:
-        return "" if column is None else " ".join(self.cells[column].split())
+        text = "" if column is None else self.cells[column]
+        return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,8 @@ class Table:
 
     def column(self, *names: str) -> int | None:
         """The column under the first of `names` that the header has, however it is spelled."""
-        keys = [header_key(cell) for cell in self.header]
-        return next((keys.index(key) for key in map(header_key, names) if key in keys), None)
-
-
-def header_key(text: str) -> str:
-    return "".join(fold(text))
+        keys = [run_together(cell) for cell in self.header]
+        return next((keys.index(key) for key in map(run_together, names) if key in keys), None)
 
 
 def read_table(path: Path, headers: Collection[str]) -> Table:
@@ -57,12 +55,12 @@ def read_table(path: Path, headers: Collection[str]) -> Table:
     if path.stat().st_size > MAX_MB << 20:
         raise _too_large(path)
     data = path.read_bytes()
-    known = set(map(header_key, headers))
+    known = set(map(run_together, headers))
     best, found = 0, None
     for separator, rows in _readings(path, data):
         top = list(islice(rows, TITLE_ROWS))
         for number, row in enumerate(top):
-            if (score := len(known.intersection(map(header_key, row.cells)))) > best:
+            if (score := len(known.intersection(map(run_together, row.cells)))) > best:
                 best, found = score, (separator, row.cells, top[number + 1 :], rows)
     if found is None:
         raise GraderError(
