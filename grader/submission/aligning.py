@@ -60,6 +60,8 @@ def _finish(draft: Draft, piece: Piece) -> Cell:
     if piece.slot is None:
         return _untagged(cell)
     original = draft.release[piece.slot].cell
+    if cell == original:
+        return original
     if not original.grade_id and piece.text != draft.release[piece.slot].text:
         return _untagged(cell)
     if cell.cell_type != original.cell_type:

@@ -12,14 +12,12 @@ _PLACEHOLDER = "raise NotImplementedError"
 
 
 def locate(draft: Draft) -> None:
-    slots = [slot for slot, original in enumerate(draft.release) if original.cell.is_answer]
-    # Names are better evidence than position, so they get the first pick of the cells.
-    for slot in slots if draft.loose() or _has_blanks(draft, slots) else ():
-        if draft.release[slot].is_code:
-            _by_name(draft, slot, slots)
-    for slot in slots if draft.loose() else ():
-        if not draft.is_answered(draft.filled().get(slot)):
-            _by_position(draft, slot)
+    """The better the evidence, the earlier its pick of the student's cells."""
+    for search in (_by_name, _by_position, _anywhere):
+        filled = draft.filled()
+        for slot, original in enumerate(draft.release):
+            if original.cell.is_answer and not _holds_answer(draft, filled.get(slot), original):
+                search(draft, slot)
 
 
 def as_code(cell: Cell) -> str:
@@ -28,108 +26,151 @@ def as_code(cell: Cell) -> str:
     return fenced[1] if fenced else cell.source
 
 
-def _has_blanks(draft: Draft, slots: list[int]) -> bool:
-    filled = draft.filled()
-    return not all(draft.is_answered(filled.get(slot)) for slot in slots)
+def _holds_answer(draft: Draft, holder: Piece | None, stub: Piece) -> bool:
+    if holder is None or not draft.is_answered(holder):
+        return False
+    # Students also turn a cell into markdown, or into comments, to switch an attempt off.
+    return not stub.is_code or (holder.is_code and not statements.is_comment(holder.text))
 
 
-def _by_name(draft: Draft, slot: int, slots: list[int]) -> None:
-    holder = draft.filled().get(slot)
+def _by_name(draft: Draft, slot: int) -> None:
     stub = draft.release[slot]
-    functions = statements.defined(stub.text)
-    if holder and holder.is_code and draft.is_answered(holder):
-        if not statements.is_comment(holder.text) and (not functions or functions & holder.bound):
-            return
-        if holder.bound:
-            return
-    wanted = functions or statements.assigned(stub.text) or _tested_names(draft, slot)
+    if not stub.is_code:
+        return
+    wanted = _wanted_names(draft, slot)
     # Only a function that no other cell of the release defines can be told from afar.
-    unique = functions.difference(*(other.bound for other in draft.release if other is not stub))
-    previous = max((other for other in slots if other < slot), default=-1)
-    following = min((other for other in slots if other > slot), default=len(draft.release))
-    for pieces, names in (
-        (draft.loose_between(slot, slot), wanted),
-        (draft.loose_between(slot, following - 1), wanted),
-        (draft.loose_between(previous + 1, slot), unique),
-        (draft.loose(), unique),
-    ):
-        found = [piece for piece in pieces if _gives(piece, names, stub, holder)]
-        if found:
-            _adopt(draft, slot, max(reversed(found), key=lambda piece: piece.is_code))
-            return
-    if not draft.is_answered(holder):
+    unique = statements.defined(stub.text).difference(
+        *(other.bound for other in draft.release if other.is_code and other is not stub)
+    )
+    if answer := _binder(draft, slot, _own_share(draft, slot, wanted), wanted):
+        _adopt(draft, slot, answer)
+    elif answer := _binder(draft, slot, _below_tests(draft, slot), wanted):
+        _lift(draft, slot, answer)
+    elif answer := _binder(draft, slot, draft.loose(), unique):
+        _adopt(draft, slot, answer)
+    elif not draft.is_answered(draft.filled().get(slot)):
         _borrow(draft, slot, unique)
 
 
-def _gives(piece: Piece, names: set[str], stub: Piece, holder: Piece | None) -> bool:
-    # Code in a markdown cell may be a note, unless it is all that is left of the answer cell.
-    eligible = piece.is_code or holder is None
-    return eligible and piece.text != stub.text and bool(piece.bound & names)
-
-
-def _tested_names(draft: Draft, slot: int) -> set[str]:
-    """The names that the tests below an answer use and that the release does not provide."""
-    names: set[str] = set()
-    for original in draft.release[slot + 1 :]:
-        if original.cell.is_answer:
-            break
-        if original.cell.is_test:
-            names |= statements.used(original.text)
-    return names.difference(*(piece.bound for piece in draft.release if piece.is_code))
-
-
-def _borrow(draft: Draft, slot: int, functions: set[str]) -> None:
-    """Repeat the definitions of another answer cell that holds this answer too."""
-    for piece in draft.written():
-        if piece.slot is not None and piece.bound & functions:
-            lender = draft.label(piece.slot)
-            copy = Piece(Cell("code", f"# Answered in {lender}."))
-            if piece.slot > slot:
-                parts = statements.split(as_code(piece.cell))
-                definitions = "\n\n".join(part for part in parts if statements.bound(part))
-                copy = Piece(Cell("code", definitions))
-            draft.pieces.insert(draft.gap(slot, slot).stop, copy)
-            _adopt(draft, slot, copy, piece.bound, lender)
-            return
+def _own_share(draft: Draft, slot: int, names: set[str]) -> list[Piece]:
+    """The cells in the slot's gap, but for one per later answer there with the same names."""
+    pieces = [piece for piece in draft.loose_between(slot, slot) if piece.bound & names]
+    rivals = (
+        other
+        for other in draft.vacant()
+        if other > slot
+        and draft.release[other].cell.is_answer
+        and names & _wanted_names(draft, other)
+        and draft.gap(other, other) == draft.gap(slot, slot)
+    )
+    return pieces[: max(len(pieces) - len(list(rivals)), 1)] if len(pieces) > 1 else pieces
 
 
 def _by_position(draft: Draft, slot: int) -> None:
     stub = draft.release[slot]
-    holder = draft.filled().get(slot)
-    near = [piece for piece in draft.loose_between(slot, slot) if piece.text and not piece.claim]
-    alike = [piece for piece in near if piece.is_code == stub.is_code]
-    if holder and stub.is_code and stub.bound:
-        return
-    candidates = alike if alike or holder else near[-1:]
-    if not candidates:
-        return
     filled = draft.filled()
-    rivals = draft.release[slot + 1 : slot + 2]
-    shared = slot + 1 not in filled and any(rival.cell.is_answer for rival in rivals)
-    if shared:
-        _adopt(draft, slot, candidates[0])
+    holder = filled.get(slot)
+    if stub.is_code and holder and (_wanted_names(draft, slot) or draft.is_answered(holder)):
+        return
+    near = _unclaimed(draft, draft.loose_between(slot, slot))
+    found = [piece for piece in near if piece.is_code == stub.is_code]
+    if not found and not holder:
+        found = [piece for piece in near if stub.is_code or not piece.bound][-1:]
+    if not found:
+        below = _unclaimed(draft, _below_tests(draft, slot)) if stub.is_code else []
+        if code := [piece for piece in below if piece.is_code and piece.bound]:
+            _lift(draft, slot, code[-1])
+    elif slot + 1 not in filled and any(p.cell.is_answer for p in draft.release[slot + 1 :][:1]):
+        _adopt(draft, slot, found[0])
     elif stub.is_code:
-        _adopt(draft, slot, candidates[-1])
+        _adopt(draft, slot, found[-1])
     else:
-        essay = join(candidates)
-        draft.substitute(candidates[0], [essay])
-        joined = set(candidates)
-        draft.pieces = [piece for piece in draft.pieces if piece not in joined]
+        essay = join(found)
+        draft.substitute(found[0], [essay])
+        draft.remove(found)
         _adopt(draft, slot, essay)
 
 
-def _adopt(
-    draft: Draft, slot: int, answer: Piece, names: set[str] | None = None, where: str = ""
-) -> None:
-    """Let `answer` stand for the answer cell, and keep what else that cell provided."""
-    holder = draft.filled().get(slot)
-    if holder:
-        answered = draft.is_answered(holder)
+def _anywhere(draft: Draft, slot: int) -> None:
+    """An answer cell that is gone without a trace may have been moved."""
+    is_gone = draft.release[slot].is_code and slot not in draft.filled()
+    if is_gone and (answer := _binder(draft, slot, draft.loose(), _wanted_names(draft, slot))):
+        _adopt(draft, slot, answer)
+
+
+def _unclaimed(draft: Draft, pieces: list[Piece]) -> list[Piece]:
+    given = {"", *(original.text for original in draft.release)}
+    return [piece for piece in pieces if piece.text not in given and not piece.cell.is_locked]
+
+
+def _binder(draft: Draft, slot: int, pieces: list[Piece], names: set[str]) -> Piece | None:
+    """The last of `pieces` that binds one of `names`."""
+    found = [p for p in pieces if p.bound & names and p.text != draft.release[slot].text]
+    # Code in a markdown cell is a note, unless it is all that is left of the answer cell.
+    eligible = [piece for piece in found if piece.is_code]
+    if not eligible and slot not in draft.filled():
+        eligible = found
+    return eligible[-1] if eligible else None
+
+
+def _tests(draft: Draft, slot: int) -> range:
+    """The slots from an answer to its last test."""
+    last = slot
+    for other in range(slot + 1, len(draft.release)):
+        if draft.release[other].cell.is_answer:
+            break
+        if draft.release[other].cell.is_test:
+            last = other
+    return range(slot + 1, last + 1)
+
+
+def _below_tests(draft: Draft, slot: int) -> list[Piece]:
+    """The student's cells among and right below the tests of an answer."""
+    tests = _tests(draft, slot)
+    return draft.loose_between(tests.start, tests[-1]) if tests else []
+
+
+def _wanted_names(draft: Draft, slot: int) -> set[str]:
+    """The names of the blank answer, or else those that its tests use and nothing provides."""
+    stub = draft.release[slot].text
+    if names := statements.defined(stub) or statements.assigned(stub):
+        return names
+    tests = (draft.release[other] for other in _tests(draft, slot))
+    used = {name for test in tests if test.is_code for name in statements.used(test.text)}
+    return used.difference(*(piece.bound for piece in draft.release if piece.cell.is_locked))
+
+
+def _lift(draft: Draft, slot: int, answer: Piece) -> None:
+    """Move an answer above its tests, with the student's cells that lead up to it."""
+    above = set(draft.loose_between(slot, slot))
+    below = _below_tests(draft, slot)
+    cells = [piece for piece in below[: below.index(answer) + 1] if piece not in above]
+    draft.remove(cells)
+    position = draft.gap(slot, slot).stop
+    draft.pieces[position:position] = cells
+    _adopt(draft, slot, answer)
+
+
+def _borrow(draft: Draft, slot: int, functions: set[str]) -> None:
+    """Repeat the definitions of a later answer cell that holds this answer too."""
+    for piece in draft.written():
+        if piece.slot is not None and piece.bound & functions:
+            parts = statements.split(as_code(piece.cell)) if piece.slot > slot else []
+            note = f"# Answered in {draft.label(piece.slot)}."
+            copy = Piece(Cell("code", "\n\n".join([note, *filter(statements.bound, parts)])))
+            draft.pieces.insert(draft.gap(slot, slot).stop, copy)
+            _adopt(draft, slot, copy, piece.bound)
+            return
+
+
+def _adopt(draft: Draft, slot: int, answer: Piece, names: set[str] | None = None) -> None:
+    """Let `answer`, which provides `names`, stand for the answer cell."""
+    if holder := draft.filled().get(slot):
+        is_blank = not draft.is_answered(holder)
         holder.slot = None
-        if not answered:
+        if is_blank:
             _reduce_to_scaffold(draft, holder, answer, names or answer.bound)
-    if holder or where:
-        draft.note(slot, f"did not hold the answer; it was found in {where or 'another cell'}")
+        draft.note(slot, "did not hold the answer; it was found in another cell")
     answer.slot = slot
 
 
@@ -142,6 +183,6 @@ def _reduce_to_scaffold(draft: Draft, stub: Piece, answer: Piece, names: set[str
         and (statements.imported(part) or not statements.bound(part) & names)
     ]
     position = min(draft.pieces.index(stub), draft.pieces.index(answer))
-    draft.pieces.remove(stub)
+    draft.remove([stub])
     if given:
         draft.pieces.insert(position, Piece(Cell("code", "\n".join(given))))

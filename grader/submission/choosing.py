@@ -24,8 +24,12 @@ class Candidate:
     alignment: Alignment | None
     fault: str = ""
     """Why the file cannot be read, if it has no alignment."""
-    foreign: bool = False
-    """Whether it has next to nothing in common with the release."""
+    resemblance: float = 0
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it has next to nothing in common with the release."""
+        return self.resemblance < _RESEMBLES
 
 
 def candidates(
@@ -44,16 +48,12 @@ def candidates(
             continue
         shares = {name: _resemblance(notebook, original) for name, original in release.items()}
         name = max(shares, key=lambda n: shares[n] + _NAME_BONUS * _name_likeness(path, n))
-        foreign = shares[name] < _RESEMBLES
-        if foreign and path.removesuffix(".ipynb") in release:
+        if shares[name] < _RESEMBLES and path.removesuffix(".ipynb") in release:
             name = path.removesuffix(".ipynb")
-        alignment = align(notebook, release[name])
-        if not foreign or _is_named(path, name) or alignment.answered:
-            found[name].append(Candidate(path, alignment, foreign=foreign))
-    return {
-        name: sorted(files, key=lambda file: _rank(file, name), reverse=True)
-        for name, files in found.items()
-    }
+        is_related = shares[name] >= _RESEMBLES or _has_answers(notebook, release[name])
+        if is_related or _is_named(path, name):
+            found[name].append(Candidate(path, align(notebook, release[name]), "", shares[name]))
+    return {name: _best_first(files, name) for name, files in found.items()}
 
 
 def _notebook_paths(submission: Submission, release: Mapping[str, Notebook]) -> list[str]:
@@ -87,7 +87,7 @@ def _is_named(path: str, name: str) -> bool:
 def _resemblance(notebook: Notebook, release: Notebook) -> float:
     """The share of the release's cells that can be recognised in the notebook.
 
-    Grade ids count for half, since notebooks tend to use the same ones.
+    Grade ids count for little, since notebooks tend to use the same ones.
     """
     sources = {cell.source for cell in notebook.cells}
     grade_ids = {cell.grade_id for cell in notebook.cells} - {""}
@@ -96,27 +96,39 @@ def _resemblance(notebook: Notebook, release: Notebook) -> float:
     if changed:
         lines = {line for source in sources for line in _lines(source)}
         changed = [cell for cell in changed if not lines.issuperset(_lines(cell.source))]
-    lost = sum(0.5 if cell.grade_id in grade_ids else 1 for cell in changed)
+    lost = sum(0.75 if cell.grade_id in grade_ids else 1 for cell in changed)
     return 1 - lost / max(len(given), 1)
+
+
+def _has_answers(notebook: Notebook, release: Notebook) -> bool:
+    """Whether the notebook has an answer cell of the release, or defines what one asks for."""
+    stubs = [cell for cell in release.cells if cell.is_answer]
+    asked = {name for stub in stubs for name in statements.defined(stub.source)}
+    return any(stub.grade_id in notebook.by_grade_id() for stub in stubs) or any(
+        asked & statements.defined(cell.source) for cell in notebook.cells
+    )
 
 
 def _lines(source: str) -> list[str]:
     return statements.tidy(source[: statements.MAX_LENGTH]).split("\n")
 
 
-def _rank(candidate: Candidate, name: str) -> tuple[object, ...]:
-    """The most complete notebook wins; then the rightly named one; then the latest copy."""
-    path = candidate.path
-    answered = candidate.alignment.answered if candidate.alignment else 0
-    stranger = candidate.foreign and not _is_named(path, name)
-    return (
-        answered > 0,
-        not stranger,
-        answered,
-        path == f"{name}.ipynb",
-        candidate.alignment is not None,
-        _is_named(path, name),
-        -path.count("/"),
-        [int(number) for number in re.findall(r"[0-9]+", path)],
-        path,
-    )
+def _best_first(files: list[Candidate], name: str) -> list[Candidate]:
+    """Of the closest matches the most complete wins; then the rightly named; then the latest."""
+    closest = max((file.resemblance for file in files), default=0)
+
+    def rank(file: Candidate) -> tuple[object, ...]:
+        answered = file.alignment.answered if file.alignment else 0
+        return (
+            answered > 0,
+            answered > 0 and file.resemblance > closest - _RESEMBLES,
+            answered,
+            file.path == f"{name}.ipynb",
+            file.alignment is not None,
+            _is_named(file.path, name),
+            -file.path.count("/"),
+            [int(number) for number in re.findall(r"[0-9]+", file.path)],
+            file.path,
+        )
+
+    return sorted(files, key=rank, reverse=True)

@@ -1,12 +1,13 @@
 """A student's notebook while it is being repaired."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from grader.submission import statements
 from grader.submission.notebook import Cell
+
+_MAX_RETYPED = 10_000
 
 
 @dataclass(eq=False)
@@ -22,7 +23,8 @@ class Piece:
 
     @cached_property
     def bound(self) -> set[str]:
-        return statements.bound(self.cell.source)
+        is_prose = not self.is_code and len(self.cell.source) > _MAX_RETYPED
+        return set() if is_prose else statements.bound(self.cell.source)
 
     @property
     def is_code(self) -> bool:
@@ -32,11 +34,6 @@ class Piece:
     def claim(self) -> str:
         """The grade id in the cell's metadata, even if its roles have been cleared."""
         return str(self.cell.tags.get("grade_id") or "")
-
-    def change(self, **fields: Any) -> None:
-        self.cell = replace(self.cell, **fields)
-        for cached in ("text", "bound"):
-            vars(self).pop(cached, None)
 
 
 @dataclass
@@ -113,6 +110,10 @@ class Draft:
     def loose_between(self, first: int, last: int) -> list[Piece]:
         pieces = (self.pieces[position] for position in self.gap(first, last))
         return [piece for piece in pieces if piece.slot is None]
+
+    def remove(self, pieces: Iterable[Piece]) -> None:
+        unwanted = set(pieces)
+        self.pieces = [piece for piece in self.pieces if piece not in unwanted]
 
     def substitute(self, piece: Piece, parts: list[Piece]) -> None:
         position = self.pieces.index(piece)

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import islice
@@ -18,9 +20,9 @@ MAX_PATH = 1_000
 RECORDS = ("timestamp.txt", "submission_secret.txt", "collection-notes.txt")
 """Files that the collector writes beside the student's own."""
 
-_LITTER = (
+LITTER = (
     *("__MACOSX", "._*", ".DS_Store", "Thumbs.db", "desktop.ini", "*:Zone.Identifier"),
-    *(".ipynb_checkpoints", ".virtual_documents", ".~*", ".Trash*", "__pycache__"),
+    *(".ipynb_checkpoints", ".virtual_documents", ".~*", "~$*", ".Trash*", "__pycache__"),
     *(".git", ".idea", ".vscode", ".*_cache", ".venv", "site-packages", "node_modules"),
 )
 
@@ -44,7 +46,7 @@ class _Refused(Exception):
 
 def read_submission(folder: Path, ignore: Sequence[str]) -> Submission:
     """Raises `OSError` if the machine cannot read a file: that is not the student's fault."""
-    reader = _Reader((*_LITTER, *ignore))
+    reader = _Reader((*LITTER, *ignore))
     refused = ""
     try:
         reader.read(folder)
@@ -80,48 +82,53 @@ class _Reader:
     def _folder(self, name: str, parent: int | None, prefix: str) -> None:
         folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
         try:
-            for entry in self._entries(folder):
-                path = prefix + entry.name
-                if fault := _fault(entry, path):
-                    self.problems.append(f"{path[:200]!r} was left out: {fault}.")
-                elif entry.is_dir(follow_symlinks=False):
-                    self._folder(entry.name, folder, f"{path}/")
-                else:
-                    self._file(entry, folder, path)
+            # The time of handing in counts even if all else is refused.
+            first = RECORDS if parent is None else ()
+            for record in first:
+                with suppress(FileNotFoundError):
+                    self._entry(record, folder, record)
+            for entry in self._names(folder):
+                if entry not in first and not any(fnmatch(entry, glob) for glob in self.ignore):
+                    self._entry(entry, folder, prefix + entry)
         finally:
             os.close(folder)
 
-    def _entries(self, folder: int) -> Iterator[os.DirEntry[str]]:
+    def _names(self, folder: int) -> list[str]:
         with os.scandir(folder) as listing:
-            entries = list(islice(listing, MAX_FILES + 1))
-        self.entries += len(entries)
+            names = sorted(entry.name for entry in islice(listing, MAX_FILES + 1))
+        self.entries += len(names)
         if self.entries > MAX_FILES:
             raise _Refused(f"The submission has more than {MAX_FILES:,} files. Hand in fewer.")
-        for entry in sorted(entries, key=lambda entry: (entry.name not in RECORDS, entry.name)):
-            if not any(fnmatch(entry.name, pattern) for pattern in self.ignore):
-                yield entry
+        return names
 
-    def _file(self, entry: os.DirEntry[str], folder: int, path: str) -> None:
-        size = entry.stat(follow_symlinks=False).st_size
-        if size > MAX_BYTES:
+    def _entry(self, name: str, folder: int, path: str) -> None:
+        status = os.lstat(name, dir_fd=folder)
+        if fault := _fault(status, path):
+            self.problems.append(f"{path[:200]!r} was left out: {fault}.")
+        elif stat.S_ISDIR(status.st_mode):
+            self._folder(name, folder, f"{path}/")
+        elif status.st_size > MAX_BYTES:
             self.oversized.append(path)
             self.problems.append(f"{path!r} was left out: it is over {MAX_BYTES // 10**6} MB.")
-            return
+        else:
+            self._file(name, folder, path, status.st_size)
+
+    def _file(self, name: str, folder: int, path: str, size: int) -> None:
         self.size += size
         if self.size > MAX_TOTAL_BYTES:
             limit = MAX_TOTAL_BYTES // 10**6
             raise _Refused(f"The submission is larger than {limit} MB. Leave out large files.")
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        with os.fdopen(os.open(entry.name, flags, dir_fd=folder), "rb") as file:
+        with os.fdopen(os.open(name, flags, dir_fd=folder), "rb") as file:
             self.files[path] = file.read(size)
 
 
-def _fault(entry: os.DirEntry[str], path: str) -> str:
-    if entry.is_symlink():
+def _fault(status: os.stat_result, path: str) -> str:
+    if stat.S_ISLNK(status.st_mode):
         return "it is a link, and links are never followed"
-    if not (entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False)):
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         return "it is not an ordinary file"
-    if any(char < " " or "\ud800" <= char <= "\udfff" for char in entry.name):
+    if any(char < " " or "\ud800" <= char <= "\udfff" for char in path):
         return "its name has characters that cannot be stored"
     if path.count("/") > MAX_DEPTH or len(path.encode()) > MAX_PATH:
         return f"its path is longer than {MAX_DEPTH} folders or {MAX_PATH:,} bytes"

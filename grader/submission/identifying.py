@@ -17,15 +17,16 @@ def by_grade_id(draft: Draft) -> None:
         claims[piece.claim].append(piece)
     for slot, original in enumerate(draft.release):
         if original.cell.grade_id and (rivals := claims[original.cell.grade_id]):
-            _best_copy(rivals, original).slot = slot
+            best = rivals[0] if len(rivals) == 1 else _best_copy(rivals, original)
+            best.slot = slot
             if len(rivals) > 1:
                 draft.note(slot, f"was there {len(rivals)} times; it counts once")
+            versions = (rival for rival in rivals if rival.text not in (best.text, original.text))
+            if original.cell.is_answer and any(rival.bound & best.bound for rival in versions):
+                draft.flags.append(f"The copies of {draft.label(slot)} differ. All were run.")
 
 
 def _best_copy(rivals: list[Piece], original: Piece) -> Piece:
-    if len(rivals) == 1:
-        return rivals[0]
-
     def rank(piece: Piece) -> tuple[bool, bool, bool]:
         if original.cell.is_answer:
             fits = piece.text not in ("", original.text)
@@ -38,12 +39,12 @@ def _best_copy(rivals: list[Piece], original: Piece) -> Piece:
 
 def by_cell_id(draft: Draft) -> None:
     slots = {cell.id: slot for slot, piece in enumerate(draft.release) if (cell := piece.cell).id}
-    texts = {original.text for original in draft.release}
+    sources = {original.cell.source for original in draft.release} - {""}
     named = [(piece, slots[piece.cell.id]) for piece in draft.pieces if piece.cell.id in slots]
     # Some editors number the cells, so that the ids shift when a cell is added.
     if _count_up([piece.cell.id for piece in draft.pieces]) or any(
         piece.slot not in (None, slot)
-        or (piece.text and piece.text in texts and piece.text != draft.release[slot].text)
+        or (piece.cell.source != draft.release[slot].cell.source and piece.cell.source in sources)
         for piece, slot in named
     ):
         return
@@ -67,26 +68,26 @@ def by_text(draft: Draft) -> None:
     counts = Counter(original.text for original in draft.release)
     for slot in sorted(vacant, key=lambda slot: counts[draft.release[slot].text] > 1):
         text = draft.release[slot].text
-        pieces = draft.loose() if text and counts[text] == 1 else draft.loose_between(slot, slot)
+        pieces = draft.loose_between(slot, slot)
+        if text and counts[text] == 1:
+            pieces += draft.loose()
         if same := [piece for piece in pieces if piece.text == text]:
             same[0].slot = slot
 
 
 def by_likeness(draft: Draft) -> None:
     """Match instructor's cells that the student, a formatter or another edition has changed."""
-    asked = {name for piece in draft.release if piece.cell.is_answer for name in piece.bound}
     pairs = []
+    loose = draft.loose()
     for slot in draft.vacant():
         original = draft.release[slot]
-        if original.cell.is_answer:
-            continue
-        for piece in draft.loose():
+        for piece in () if original.cell.is_answer else loose:
             if piece.cell.cell_type != original.cell.cell_type or not _may_be(piece, original):
                 continue
             likeness = fuzz.ratio(
                 piece.text[:_COMPARED], original.text[:_COMPARED], score_cutoff=_SIMILAR
             )
-            if likeness and _binds_alike(piece, original, asked):
+            if likeness and _binds_alike(draft, piece, original):
                 pairs.append((likeness, slot, piece))
     vacant = set(draft.vacant())
     for _, slot, piece in sorted(pairs, key=lambda pair: -pair[0]):
@@ -115,10 +116,11 @@ def _may_be(piece: Piece, original: Piece) -> bool:
     )
 
 
-def _binds_alike(piece: Piece, original: Piece, asked: set[str]) -> bool:
+def _binds_alike(draft: Draft, piece: Piece, original: Piece) -> bool:
     """Short pieces of code all look alike, so the names must agree too."""
     if not piece.is_code:
         return True
-    if (piece.bound - original.bound) & asked:
+    added = piece.bound - original.bound
+    if any(added & stub.bound for stub in draft.release if stub.cell.is_answer):
         return False
     return not statements.assigned(piece.text) or bool(piece.bound & original.bound)

@@ -27,8 +27,9 @@ class Cell:
     @property
     def grade_id(self) -> str:
         """Empty unless the cell is an answer, a test, a task or read-only."""
-        has_role = any(self.tags.get(role) for role in ("grade", "solution", "locked", "task"))
-        return str(self.tags.get("grade_id", "")) if has_role else ""
+        tags = self.tags
+        has_role = tags and any(map(tags.get, ("solution", "locked", "grade", "task")))
+        return str(tags.get("grade_id") or "") if has_role else ""
 
     @property
     def is_answer(self) -> bool:

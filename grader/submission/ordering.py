@@ -12,7 +12,7 @@ def restore_order(draft: Draft) -> None:
     unmoved = set(draft.in_order())
     moved = {slot: piece for slot, piece in draft.filled().items() if piece not in unmoved}
     arrivals = moved | _replacements(draft)
-    draft.pieces = [piece for piece in draft.pieces if piece.slot is None or piece in unmoved]
+    draft.remove(moved.values())
     for slot, piece in sorted(arrivals.items()):
         cell = draft.release[slot].cell
         gap = draft.gap(slot, slot)

@@ -10,6 +10,7 @@ from grader.submission.notebook import Cell, CellType, Notebook
 MAX_BYTES = 100_000_000
 MAX_CELLS = 5_000
 MAX_CODE = 5_000_000
+MAX_TEXT = 30_000_000
 MAX_BRACKETS = 5_000_000
 MAX_OUTPUTS = 10_000
 MAX_METADATA_DEPTH = 20
@@ -55,6 +56,8 @@ def read_notebook(data: bytes) -> Notebook:
     cells = tuple(_cell(entry) for entry in listed if isinstance(entry, dict))
     if sum(len(cell.source) for cell in cells if cell.cell_type == "code") > MAX_CODE:
         raise Unreadable(f"It has more than {MAX_CODE // 10**6} MB of code. Put data in files.")
+    if sum(len(cell.source) for cell in cells) > MAX_TEXT:
+        raise Unreadable(f"It has more than {MAX_TEXT // 10**6} MB of text. Put pictures in files.")
     metadata = _metadata(document.get("metadata"))
     for key in metadata.keys() & {"kernelspec", "language_info"}:
         if not isinstance(metadata[key], dict):

@@ -21,16 +21,16 @@ def part_merged(draft: Draft) -> None:
             draft.note(slot, "was merged with another cell; they were parted")
     for slot, piece in draft.filled().items():
         original = draft.release[slot]
-        if slot in given and not original.is_code and piece.text != original.text:
+        if slot in given and not original.is_code and piece.cell.source != original.cell.source:
             _cut(draft, piece, slot)
 
 
 def _carriers(draft: Draft, slot: int) -> list[Piece]:
-    """Only neighbours can be merged: the cells in the slot's gap, and the two around it."""
-    gap = draft.gap(slot, slot)
+    """The changed cells, beginning with those around the slot's place."""
+    start = max(draft.gap(slot, slot).start - 1, 0)
     return [
         piece
-        for piece in draft.pieces[max(gap.start - 1, 0) : gap.stop + 1]
+        for piece in draft.pieces[start:] + draft.pieces[:start]
         if piece.slot is None or piece.text != draft.release[piece.slot].text
     ]
 
@@ -117,8 +117,8 @@ def drop_leftovers(draft: Draft) -> None:
         for slot, piece in enumerate(draft.release)
         if piece.text and slot in filled and (piece.cell.is_test or piece.cell.is_answer)
     }
-    leftovers = {piece for piece in draft.loose() if piece.text in originals}
-    for piece in draft.pieces:
-        if piece in leftovers and not piece.claim:
+    leftovers = [piece for piece in draft.loose() if piece.text in originals]
+    for piece in leftovers:
+        if not piece.claim:
             draft.note(originals[piece.text], "had an unchanged copy, which was left out")
-    draft.pieces = [piece for piece in draft.pieces if piece not in leftovers]
+    draft.remove(leftovers)

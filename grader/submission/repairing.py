@@ -63,7 +63,7 @@ def _absence(name: str, submission: Submission) -> str:
 
 def _doubts(name: str, found: list[Candidate], submission: Submission) -> Iterator[str]:
     best, *others = found
-    if best.foreign:
+    if best.is_foreign:
         yield f"{best.path!r} hardly resembles {name}.ipynb. Is it from another assignment?"
     content = submission.files[best.path]
     if rivals := [repr(file.path) for file in others if submission.files.get(file.path) != content]:

@@ -7,20 +7,20 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.submission.markup import markdown_html, safe_html
+from grader.submission.markup import fits, length, markdown_html, safe_html
 from grader.submission.notebook import Cell, Notebook
 
 __all__ = ["make_safe", "safe_html"]
 
-MAX_MARKUP = 200_000
-"""Tags of HTML and characters of markdown that are rendered for one notebook."""
+MAX_MARKUP = 2_000_000
+"""The characters of HTML that are rendered for one notebook. Markdown counts tenfold."""
 
 _BITMAPS = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _SVG = "image/svg+xml"
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*", re.ASCII)
 _GRADE_ID = re.compile(r"[\w-]+")
 # Without these, markdown has no way to spell a tag, a link or a picture.
-_ACTIVE = re.compile(r"<|\]\(|\]:")
+_ACTIVE = re.compile(r"<|\]\(|\]:|&#?\w+;")
 _MAX_PLAIN = 5_000
 # As entities, these cannot end an HTML block or start a formula in nbconvert's markdown.
 _INERT = str.maketrans({char: f"&#{ord(char)};" for char in "\n\r$\\["})
@@ -79,7 +79,7 @@ class _Page:
         if len(source) <= _MAX_PLAIN and not _ACTIVE.search(source):
             return source
         pictures = {name: _address(*min(forms.items())) for name, forms in attachments.items()}
-        if self._affords(min(len(source), 10 * _MAX_PLAIN)):
+        if self._affords(10 * length(source)):
             markup = markdown_html(source, pictures)
         else:
             markup = f"<pre>{html.escape(source)}</pre>"
@@ -96,12 +96,13 @@ class _Page:
             # A browser runs no script of an SVG that it shows as an image.
             encoded = base64.b64encode(texts[_SVG].encode(errors="replace")).decode()
             safe["text/html"] = f'<img src="{_address(_SVG, encoded)}">'
-        if "text/html" in texts and self._affords(texts["text/html"].count("<")):
-            markup = safe_html(texts["text/html"])
+        markup = texts.get("text/html", "")
+        if markup and fits(markup) and self._affords(length(markup)):
+            markup = safe_html(markup)
             if "<img" in markup or re.sub(r"<[^<>]*>", "", markup).strip():
                 safe["text/html"] = markup
         if "text/plain" in texts or not safe:
-            safe["text/plain"] = texts.get("text/plain", "[Not shown: this output needs a script.]")
+            safe["text/plain"] = texts.get("text/plain", "[This output cannot be shown.]")
         return safe
 
 

@@ -44,23 +44,36 @@ def defined(code: str) -> set[str]:
 
 
 def imported(code: str) -> set[str]:
-    lists = (match[1] for statement in split(code) if (match := _IMPORT.match(statement)))
+    return _imported(split(code))
+
+
+def assigned(code: str) -> set[str]:
+    return _assigned(split(code))
+
+
+def bound(code: str) -> set[str]:
+    parts = split(code)
+    return defined(code) | _imported(parts) | _assigned(parts)
+
+
+def _imported(parts: list[str]) -> set[str]:
+    lists = (match[1] for part in parts if (match := _IMPORT.match(part)))
     items = (item.strip("() \n").split() for names in lists for item in names.split(","))
     return {words[-1].partition(".")[0] for words in items if words}
 
 
-def assigned(code: str) -> set[str]:
-    targets = (match[1] for statement in split(code) if (match := _ASSIGNMENT.match(statement)))
+def _assigned(parts: list[str]) -> set[str]:
+    targets = (match[1] for part in parts if (match := _ASSIGNMENT.match(part)))
     return {name for target in targets for name in _WORD.findall(target)}
-
-
-def bound(code: str) -> set[str]:
-    return defined(code) | imported(code) | assigned(code)
 
 
 def used(code: str) -> set[str]:
     """Every word that could be a global name."""
-    return set(_WORD.findall(code, 0, MAX_LENGTH))
+    return set(_WORD.findall(_TOKEN.sub(_unless_comment, code[:MAX_LENGTH])))
+
+
+def _unless_comment(token: re.Match[str]) -> str:
+    return "" if token[0].startswith("#") else token[0]
 
 
 def is_comment(code: str) -> bool:

@@ -1,0 +1,313 @@
+"""Damaged notebooks are repaired, then run cell by cell to see what they earn."""
+
+import hashlib
+import random
+
+import damage
+import pytest
+from courses import answer, graded, locked, text
+from damage import FULL, RELEASE, RIGHT, at, encode, solved
+
+from grader.submission.finding import Submission
+from grader.submission.reading import read_notebook
+from grader.submission.repairing import repair
+
+
+def repaired(cells, release=RELEASE):
+    original = read_notebook(encode(solved({}, release)))
+    work = repair(Submission({"hw.ipynb": encode(cells)}), {"hw": original})
+    tagged = [cell for cell in work.notebooks["hw"].cells if "nbgrader" in cell.metadata]
+    assert sorted(cell.grade_id for cell in tagged) == sorted(original.by_grade_id())
+    for cell in tagged:
+        released = original.by_grade_id()[cell.grade_id]
+        assert (cell.cell_type, cell.metadata) == (released.cell_type, released.metadata)
+        assert cell.is_answer or cell.source == released.source
+    return work
+
+
+def earned(work):
+    namespace, scores = {}, {}
+    for cell in work.notebooks["hw"].cells:
+        try:
+            exec(cell.source if cell.cell_type == "code" else "", namespace)
+            scores[cell.grade_id] = cell.points
+        except Exception:
+            scores[cell.grade_id] = 0
+    return {
+        cell.grade_id: scores[cell.grade_id] for cell in work.notebooks["hw"].cells if cell.is_test
+    }
+
+
+def source(work, grade_id):
+    return work.notebooks["hw"].by_grade_id()[grade_id].source
+
+
+def append(cells, name, code):
+    cells[at(cells, name)]["source"] += "\n" + code
+
+
+def as_released(data):
+    """The cell with nbgrader's checksum."""
+    tags = data["metadata"]["nbgrader"]
+    parts = [data["source"], "code", tags["grade"], False, True, tags["grade_id"]]
+    parts += [float(tags["points"])] if tags["grade"] else []
+    tags["checksum"] = hashlib.md5("".join(map(str, parts)).encode()).hexdigest()
+    return data
+
+
+def test_undamaged_notebook_needs_no_repair_and_keeps_its_outputs():
+    cells = solved()
+    printed = {"output_type": "stream", "name": "stdout", "text": "14\n"}
+    cells[at(cells, "warmest")]["outputs"] = [printed]
+    damage.insert(cells, 5, "print(spread([1, 2]))")
+    work = repaired(cells)
+    assert (work.repairs, work.flags) == ((), ())
+    assert work.notebooks["hw"].by_grade_id()["warmest"].outputs == (printed,)
+    assert [cell.source for cell in work.notebooks["hw"].cells] == [c["source"] for c in cells]
+
+
+def blank_copy_below(cells):
+    damage.paste(cells, 3, 4)
+    cells[4]["source"] = RELEASE[3]["source"]
+
+
+def typed_into(name, target):
+    def edit(cells):
+        append(cells, target, RIGHT[name])
+        cells[at(cells, name)]["source"] = RELEASE[at(RELEASE, name)]["source"]
+
+    return edit
+
+
+def fenced(cells):
+    damage.retype(cells, 3, "markdown")
+    cells[3]["source"] = f"```python\n{RIGHT['spread']}\n```"
+
+
+def switched_off(cells):
+    damage.answer_elsewhere(cells, "spread", 3, left="def spread(values):\n    return 0")
+    damage.retype(cells, 4, "raw")
+
+
+def scaffold_needed(cells):
+    cells[13]["source"] = RELEASE[13]["source"]
+    damage.insert(cells, 13, "def fahrenheit(celsius):\n    return celsius * 1.8 + FREEZING")
+
+
+def moved_with_import(cells):
+    cells[3]["source"] = "def spread(values):\n    return sub(max(values), min(values))"
+    damage.move(cells, 3, 17)
+    damage.insert(cells, 16, "from operator import sub")
+
+
+def import_in_setup(cells):
+    append(cells, "setup", "import statistics")
+    cells[7]["source"] = "result = statistics.mean([14, 14])"
+
+
+def moved_up_on_purpose(cells):
+    cells[7]["source"] = "result = fahrenheit(-10)"
+    damage.move(cells, 13, 7)
+
+
+def all_at_the_end(cells):
+    for name in ("spread", "convert"):
+        cells[at(cells, name)]["source"] = RELEASE[at(RELEASE, name)]["source"]
+    damage.insert(cells, 17, RIGHT["spread"] + "\n" + RIGHT["convert"])
+
+
+HARMLESS = {
+    "test deleted": (lambda c: damage.delete(c, 5), "spread-more was missing"),
+    "set-up deleted": (lambda c: damage.delete(c, 1), "setup was missing"),
+    "test above its answer": (lambda c: damage.move(c, 4, 2), "spread-test was moved"),
+    "set-up at the end": (lambda c: damage.move(c, 1, 17), "setup was moved"),
+    "answer at the top": (lambda c: damage.move(c, 10, 0), "half was moved"),
+    "answer moved with its import": (moved_with_import, "spread was moved"),
+    "answer moved up for another to use": (moved_up_on_purpose, "convert was moved"),
+    "upside down": (list.reverse, "was moved"),
+    "answer copied": (lambda c: damage.paste(c, 3, 4), "spread was there 2 times"),
+    "test copied": (lambda c: damage.paste(c, 8, 8), "warmest-test was there 2 times"),
+    "test pasted as text": (lambda c: damage.insert(c, 8, c[8]["source"]), "unchanged copy"),
+    "blank copy below the answer": (blank_copy_below, "spread was there 2 times"),
+    "answer as markdown": (lambda c: damage.retype(c, 3, "markdown"), "was a markdown cell"),
+    "answer as raw": (lambda c: damage.retype(c, 7, "raw"), "was a raw cell"),
+    "answer in a fence": (fenced, "was a markdown cell"),
+    "first attempt switched off": (switched_off, "found in another cell"),
+    "test as markdown": (lambda c: damage.retype(c, 8, "markdown"), "was a markdown cell"),
+    "answer above the blank": (lambda c: damage.answer_elsewhere(c, "spread", 3), "another cell"),
+    "answer below the tests": (lambda c: damage.answer_elsewhere(c, "spread", 6), "another cell"),
+    "value below the test": (lambda c: damage.answer_elsewhere(c, "warmest", 9), "another cell"),
+    "answer that needs the blank's code": (scaffold_needed, "another cell"),
+    "answers in one last cell": (all_at_the_end, "another cell"),
+    "answer in the next answer": (typed_into("spread", "warmest"), "another cell"),
+    "answer in an earlier answer": (typed_into("convert", "spread"), "another cell"),
+    "answer in the test": (typed_into("spread", "spread-test"), "added lines kept"),
+    "answer in the set-up": (typed_into("spread", "setup"), "added lines kept"),
+    "import in the set-up": (import_in_setup, "added lines kept"),
+    "answer swallows test": (lambda c: damage.merge(c, 7), "merged"),
+    "test swallows answer": (lambda c: damage.merge(c, 7, keep_lower=True), "added lines kept"),
+    "prompt swallows answer": (lambda c: damage.merge(c, 2), "lost their grading metadata"),
+    "answer swallows prompt": (lambda c: damage.merge(c, 2, keep_lower=True), "merged"),
+    "function split": (lambda c: damage.split(c, 3, 2), "was split"),
+    "metadata gone": (damage.strip_metadata, "lost their grading metadata"),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_damage_costs_nothing_and_is_recorded(name):
+    edit, record = HARMLESS[name]
+    cells = solved()
+    edit(cells)
+    work = repaired(cells)
+    assert earned(work) == FULL
+    assert record in " ".join(work.repairs)
+
+
+def test_random_harmless_damage_costs_nothing():
+    for seed in range(800):
+        cells = solved()
+        damage.at_random(cells, random.Random(seed), times=1 + seed % 2)
+        work = repaired(cells)
+        assert earned(work) == FULL, seed
+        written = "\n".join(cell.source for cell in work.notebooks["hw"].cells)
+        assert all(paragraph in written for paragraph in RIGHT["why"].split("\n\n")), seed
+
+
+def test_random_damage_earns_a_blank_nothing():
+    for seed in range(200):
+        cells = solved({})
+        damage.at_random(cells, random.Random(seed), times=5)
+        assert not any(earned(repaired(cells)).values()), seed
+
+
+def test_notebook_merged_into_one_cell_is_taken_apart():
+    cells = solved()[1:]
+    while len(cells) > 1:
+        damage.merge(cells, 0)
+    work = repaired(cells)
+    assert earned(work) == FULL
+    assert source(work, "why") == RIGHT["why"]
+
+
+def test_wrong_answer_merged_with_its_test_does_not_cost_the_next_answer():
+    cells = solved(RIGHT | {"half": "result = 0"})
+    damage.delete(cells, 12)
+    damage.merge(cells, 11, keep_lower=True)
+    assert earned(repaired(cells)) == FULL | {"half-test": 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "edited"),
+    [
+        ("half-test", "pass"),
+        ("half-test", "result = 6\nassert result == 6"),
+        ("setup", "import math\nREADINGS = [3, 9, 6, 14]\nmath.ceil = lambda x: 6"),
+    ],
+)
+def test_edited_locked_cell_does_not_rescue_a_wrong_answer(name, edited):
+    cells = solved(RIGHT | {"half": "result = math.ceil(0.5)", name: edited})
+    assert earned(repaired(cells)) == FULL | {"half-test": 0}
+
+
+def test_edited_constant_of_the_setup_is_restored():
+    work = repaired(
+        solved({"setup": "import math\nREADINGS = [14]", "warmest": "result = READINGS[0]"})
+    )
+    assert earned(work)["warmest-test"] == 0
+
+
+def test_blank_is_not_filled_from_another_question():
+    cells = solved(RIGHT | {"warmest": RELEASE[7]["source"], "half": "result = 14"})
+    assert earned(repaired(cells))["warmest-test"] == 0
+
+
+def test_raised_points_are_restored_and_flagged():
+    cells = solved()
+    cells[4]["metadata"]["nbgrader"]["points"] = 50
+    work = repaired(cells)
+    assert earned(work) == FULL
+    assert "claimed 50 points in place of 1" in work.flags[0]
+
+
+def test_invented_test_cell_earns_nothing():
+    assert earned(repaired([*solved(), graded("bonus", 10, "assert True")])) == FULL
+
+
+def test_differing_copies_of_an_answer_are_flagged():
+    cells = solved()
+    damage.paste(cells, 3, 3)
+    cells[3]["source"] = "def spread(values):\n    return 0"
+    work = repaired(cells)
+    assert earned(work) == FULL
+    assert "copies of answer cell spread differ" in work.flags[0]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda c: damage.answer_elsewhere(c, "why", 17),
+        lambda c: damage.answer_elsewhere(c, "why", 16, left=""),
+        lambda c: damage.retype(c, 16, "code"),
+        lambda c: damage.split(c, 16, 1),
+        lambda c: damage.merge(c, 15),
+        lambda c: damage.merge(c, 15, keep_lower=True),
+    ],
+)
+def test_written_answer_ends_up_in_the_cell_that_is_marked(edit):
+    cells = solved()
+    edit(cells)
+    assert source(repaired(cells), "why") == RIGHT["why"]
+
+
+def test_lost_written_answer_is_flagged():
+    assert repaired(solved()[:-1]).flags == ("Look for the answer to why: its cell is gone.",)
+
+
+def test_outdated_metadata_is_replaced():
+    cells = solved()
+    for data in cells:
+        if tags := data["metadata"].get("nbgrader"):
+            del tags["task"], tags["schema_version"]
+            tags["points"] = str(tags.get("points", ""))
+    work = repaired(cells)
+    assert (earned(work), work.flags) == (FULL, ())
+
+
+@pytest.mark.parametrize("ids", [damage.strip_ids, damage.renumber])
+def test_earlier_edition_is_graded_by_the_current_tests(ids):
+    earlier = [
+        text("# Temperatures, first edition"),
+        as_released(locked("imports", "import math\nREADINGS = [1]")),
+        *RELEASE[2:4],
+        as_released(graded("old-name", 3, "assert spread([2, 7]) == 4")),
+        as_released(graded("withdrawn", 1, "del spread")),
+        RELEASE[6],
+        answer("maximum", ""),
+        as_released(graded("warmest-test", 5, "result = 0")),
+        *RELEASE[9:],
+    ]
+    cells = solved(RIGHT | {"maximum": RIGHT["warmest"]}, earlier)
+    ids(cells)
+    work = repaired(cells)
+    assert earned(work) == FULL
+    assert source(work, "warmest") == RIGHT["warmest"]
+    assert "another edition" in " ".join(work.repairs)
+    assert not work.flags
+
+
+def test_deleted_cell_without_grade_id_comes_back_only_if_nothing_replaces_it():
+    release = [
+        damage.cell("LIMIT = 3"),
+        answer("a", ""),
+        graded("t", 1, "assert twice == 2 * LIMIT"),
+    ]
+    cells = solved({"a": "twice = 2 * LIMIT"}, release)[1:]
+    assert earned(repaired(cells, release)) == {"t": 1}
+    damage.insert(cells, 0, "LIMIT = len('a longer way to say it')")
+    assert not repaired(cells, release).repairs
+
+
+def test_thousands_of_copies_are_repaired():
+    cells = solved()
+    work = repaired(cells + [cells[4], cells[3]] * 2400)
+    assert earned(work) == FULL
