@@ -1,11 +1,12 @@
 """A fingerprint of a wrong value. Answers that make the same mistake share it."""
 
 import hashlib
+from itertools import chain
 
 import numpy as np
 
 from grader.checks import partitions, rows, views
-from grader.checks.plain import Array, Members, Panel, Plain, Plot, Table
+from grader.checks.plain import Array, Panel, Plain, Plot, Table
 from grader.checks.rules import Rule, SameFrame, SamePartition, SameRows
 
 _BITS = 20
@@ -16,31 +17,34 @@ _OFF_GRID = 0.7390851332151607
 def fingerprint(value: Plain, rule: Rule) -> str:
     """It leaves out what the rule leaves out, such as the order of rows."""
     if isinstance(value, Plot):
-        return digest(*map(_panel, value.panels[:100]))
+        return _digest(*map(_panel, value.panels))
     if isinstance(rule, SamePartition) and views.is_flat(value):
-        return digest(partitions.group_numbers(value).tobytes().hex())
+        return of_bytes(partitions.group_numbers(value).tobytes())
     if isinstance(rule, SameFrame) and isinstance(value, Table):
         columns = zip(value.names, value.columns, strict=True)
         named = ((views.key(name) * (value.kind == "frame"), column) for name, column in columns)
-        return digest(*sorted(name + _value(column, rule.row_order) for name, column in named))
+        return _digest(*sorted(name + _value(column, rule.row_order) for name, column in named))
     return _value(value, not isinstance(rule, SameRows))
 
 
-def digest(*texts: str) -> str:
-    return hashlib.blake2b("\0".join(texts).encode(), digest_size=8).hexdigest()
+def of_bytes(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=8).hexdigest()
+
+
+def _digest(*texts: str) -> str:
+    return of_bytes("\0".join(texts).encode())
 
 
 def _value(value: Plain, ordered: bool) -> str:
     numbers: list[complex] = []
-    if ordered or (views.length(value) is None and not isinstance(value, Members)):
-        return digest(views.separate(value, numbers), _numbers(_coarse(np.array(numbers))))
-    groups = sorted(rows.by_form(views.items(value)).items())
-    order = ((form, row) for form, group in groups for row in sorted(group, key=_roughly))
-    forms = []
-    for form, row in order:
-        forms.append(form)
-        numbers += row
-    return digest(*forms, _numbers(_coarse(np.array(numbers))))
+    if ordered or views.length(value) is None:
+        forms = [views.separate(value, numbers)]
+    else:
+        forms = []
+        for form, group in sorted(rows.by_form(views.items(value)).items()):
+            forms += [form] * len(group)
+            numbers += chain.from_iterable(sorted(group, key=_roughly))
+    return _digest(*forms, of_bytes(_coarse(np.array(numbers)).tobytes()))
 
 
 def _roughly(row: list[complex]) -> list[str]:
@@ -48,11 +52,10 @@ def _roughly(row: list[complex]) -> list[str]:
 
 
 def _panel(panel: Panel) -> str:
-    points = _coarse(views.marks(panel)[0])
-    images = [views.unpack(image).ravel() for image in panel.images]
-    drawn = _numbers(rows.sort_rows(points)) if len(points) else ""
-    pixels = _numbers(_coarse(np.concatenate(images))) if images else ""
-    return f"{drawn} {pixels} {bool(panel.xlabel)} {bool(panel.ylabel)}"
+    drawn = np.unique(_coarse(views.marks(panel.layers)[0]), axis=0)
+    pixels = [_coarse(views.unpack(image).ravel()) for image in panel.images]
+    content = of_bytes(np.concatenate([drawn.ravel(), *pixels]).tobytes())
+    return f"{content} {bool(panel.xlabel)} {bool(panel.ylabel)}"
 
 
 def _coarse(array: Array) -> Array:
@@ -65,7 +68,3 @@ def _coarse(array: Array) -> Array:
     rough = np.ldexp((mantissa * 2**_BITS).round(), exponent - _BITS) / _OFF_GRID
     coarse = np.where(np.abs(array - whole) <= 1e-9 + 1e-12 * np.abs(array), whole + 0.0, rough)
     return np.where(np.isnan(coarse), np.nan, coarse)
-
-
-def _numbers(array: Array) -> str:
-    return hashlib.blake2b(array.tobytes(), digest_size=8).hexdigest()

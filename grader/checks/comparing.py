@@ -1,5 +1,6 @@
 """Judge one observed value against the reference."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ from grader.checks.portable import rebuild
 from grader.checks.restoring import restore, restore_like
 from grader.checks.running import Observation
 from grader.checks.values import Differs
+
+_SMALL = 200_000
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,20 @@ def compare(got: bytes, reference: Observation) -> Mismatch | None:
         value = plain.loads(got)
     except plain.Malformed:
         reason = f"{prefix}The value could not be read."
-        return Mismatch(reason, f"{len(got)} bytes that are not plain data", behaviour.digest())
+        return Mismatch(
+            reason, f"{len(got)} bytes that are not plain data", behaviour.of_bytes(b"")
+        )
     expected = plain.loads(reference.value)
     with np.errstate(all="ignore"):
         try:
             _apply(rule, value, expected)
         except Differs as difference:
+            # A value far larger than the reference is not worth the time to look through.
+            is_huge = len(got) > _SMALL + 2 * len(reference.value)
             return Mismatch(
                 prefix + _reason(difference),
                 _detail(difference, rule, value, expected),
-                behaviour.fingerprint(value, rule),
+                behaviour.of_bytes(got) if is_huge else behaviour.fingerprint(value, rule),
             )
     return None
 
@@ -86,7 +93,8 @@ def _satisfies(rule: rules.Satisfies, got: Plain, expected: Plain) -> None:
         raise values.wrong_type(got, expected)
     function = rebuild(rule)
     try:
-        passed = bool(function(restore_like(got, expected), restore(expected)))
+        with warnings.catch_warnings(action="ignore"):
+            passed = bool(function(restore_like(got, expected), restore(expected)))
     except (Exception, SystemExit) as error:
         reason = "The value does not have the form that the task asks for."
         if (views.length(got) is None) != (views.length(expected) is None):

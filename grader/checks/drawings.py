@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _axes(value: Any) -> list[Any] | None:
         # scikit-learn's displays and seaborn's grids
         value = getattr(value, "ax_", None) or getattr(value, "figure", None)
     if isinstance(value, FigureBase):
-        return [axes for axes in value.get_axes() if axes.get_label() != "<colorbar>"]
+        return [axes for axes in cast(Any, value).axes if axes.get_label() != "<colorbar>"]
     return [value.axes] if isinstance(value, Artist) and value.axes is not None else None
 
 

@@ -53,8 +53,8 @@ def _shape(table: Table) -> tuple[int, ...]:
 
 def _has_row_labels(table: Table) -> bool:
     """Unnamed whole numbers only count the rows, and `reset_index` may have renumbered them."""
-    numbered = isinstance(table.index, Numbers) and table.index.dtype == "<i8"
-    return not numbered or table.index_names != [None]
+    index = views.as_array(table.index)
+    return index is None or index.dtype.kind != "i" or table.index_names != [None]
 
 
 def _row_labels(table: Table) -> list[str]:

@@ -15,6 +15,7 @@ class Mention(NamedTuple):
     """A name with what follows it, such as `np.linalg.norm` or `models["knn"].predict`."""
 
     line: int
+    offset: int
     is_global: bool
     path: list[str]
 
@@ -31,7 +32,7 @@ def mentions(code: CodeType) -> list[Mention]:
             variables = operand if isinstance(operand, tuple) else (operand,)
             for variable in variables[name.startswith("STORE") :]:
                 path = [variable]
-                found.append(Mention(line, name in _GLOBAL, path))
+                found.append(Mention(line, step.offset, name in _GLOBAL, path))
         elif name in _ATTRIBUTE or (name == "LOAD_CONST" and isinstance(operand, str)):
             path.append(operand)
         elif name not in ("BINARY_SUBSCR", "EXTENDED_ARG"):

@@ -25,7 +25,7 @@ class Observer:
     def __init__(self) -> None:
         self.strangers: list[str] = []
         """The types met that have no plain form."""
-        self._items = self._numbers = self._depth = 0
+        self._items = self._numbers = self._characters = self._depth = 0
 
     def describe(self, value: Any) -> Plain:
         if value is None or value is True or value is False:
@@ -40,7 +40,7 @@ class Observer:
             small = whole.bit_length() <= plain.MAX_INTEGER_BITS
             return whole if small else Atom("integer", hex(whole))
         if issubclass(kind, str):
-            return str.encode(value, errors="backslashreplace").decode()
+            return self._text(value)
         self._depth += 1
         if self._depth > plain.MAX_DEPTH:
             raise TooLarge
@@ -53,14 +53,6 @@ class Observer:
             return self._array(value)
         if issubclass(kind, list | tuple):
             return Items("tuple" if issubclass(kind, tuple) else "list", self._each(value))
-        if issubclass(kind, Mapping):
-            return Pairs(self._each(value.keys()), self._each(value.values()))
-        if issubclass(kind, bytes | bytearray):
-            return Atom("bytes", value.hex())
-        if issubclass(kind, Sequence | MappingView | Iterator):
-            return Items("list", self._each(value))
-        if issubclass(kind, Set):
-            return Members(sorted(self._each(value), key=views.key))
         if (pandas := sys.modules.get("pandas")) is not None:
             if value is pandas.NA or value is pandas.NaT:
                 return _NAN
@@ -73,6 +65,14 @@ class Observer:
         if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(value):
             self._count_numbers(math.prod(value.shape))
             return views.pack(value.toarray())
+        if issubclass(kind, Mapping):
+            return Pairs(self._each(value.keys()), self._each(value.values()))
+        if issubclass(kind, bytes | bytearray):
+            return Atom("bytes", self._text(value.hex()))
+        if issubclass(kind, Sequence | MappingView | Iterator):
+            return Items("list", self._each(value))
+        if issubclass(kind, Set):
+            return Members(sorted(self._each(value), key=views.key))
         return self._object(value, kind)
 
     def _object(self, value: Any, kind: type) -> Plain:
@@ -104,6 +104,12 @@ class Observer:
         if self._items > plain.MAX_ITEMS:
             raise TooLarge
         return [self.describe(value) for value in taken]
+
+    def _text(self, text: str) -> str:
+        self._characters += str.__len__(text)
+        if self._characters > plain.MAX_BYTES:
+            raise TooLarge
+        return str.encode(text, errors="backslashreplace").decode()
 
     def _count_numbers(self, count: int) -> None:
         self._numbers += count

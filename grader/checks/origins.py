@@ -2,7 +2,6 @@
 
 import ast
 import linecache
-import os
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,25 +9,26 @@ from pathlib import Path
 from types import CodeType
 
 
-def cell_text(code: CodeType) -> str:
-    """The whole cell that defined `code`."""
-    return "".join(linecache.getlines(code.co_filename))
-
-
-@lru_cache(maxsize=64)
-def syntax(text: str) -> tuple[ast.AST, ...]:
-    return tuple(ast.walk(ast.parse(text)))
-
-
 def source(code: CodeType) -> str:
-    """A function's text from its first decorator on, or "" if Python has not kept it."""
-    text = cell_text(code)
-    for node in syntax(text):
-        if isinstance(node, ast.FunctionDef):
-            first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-            if first == code.co_firstlineno:
-                return "\n".join(text.split("\n")[first - 1 : node.end_lineno])
-    return ""
+    """A function's text from its first decorator on, or "" if Python has not kept it.
+
+    `inspect.getsource` tokenizes, which takes longer than most checks do.
+    """
+    lines = linecache.getlines(code.co_filename)
+    first = code.co_firstlineno - 1
+    if first >= len(lines):
+        return ""
+    end = max(position[1] or 0 for position in code.co_positions())
+    # Versions of Python differ in which of the last lines leave bytecode behind.
+    while end < len(lines) and (
+        not lines[end].strip() or _indent(lines[end]) > _indent(lines[first])
+    ):
+        end += 1
+    return "".join(lines[first:end]).rstrip()
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
@@ -39,6 +39,24 @@ def nested(code: CodeType) -> Iterator[CodeType]:
             yield from nested(constant)
 
 
+def cell_bindings(code: CodeType) -> dict[str, bool]:
+    """The names that the cell of `code` binds at its top level, and whether by an import."""
+    return _bindings("".join(linecache.getlines(code.co_filename)))
+
+
+@lru_cache(maxsize=64)
+def _bindings(cell: str) -> dict[str, bool]:
+    names = {}
+    for statement in ast.parse(cell).body:
+        if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            for node in ast.walk(statement):
+                if isinstance(node, ast.alias):
+                    names[node.asname or node.name.partition(".")[0]] = True
+                elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    names[node.id] = False
+    return names
+
+
 def is_local(module: str) -> bool:
     """Whether a module is the notebook itself or a file beside it, and so not a library."""
     top = module.partition(".")[0]
@@ -47,25 +65,24 @@ def is_local(module: str) -> bool:
     spec = getattr(sys.modules.get(top), "__spec__", None)
     if spec is None or top == "grader":
         return False
-    places = list(spec.submodule_search_locations or [spec.origin] * spec.has_location)
-    return any(_folder(place) == os.getcwd() for place in places)  # noqa: PTH109
+    places = spec.submodule_search_locations or [spec.origin] * spec.has_location
+    folders = [folder for place in places if (folder := _unless_installed(place))]
+    return bool(folders) and Path.cwd() in folders
 
 
 @lru_cache(maxsize=512)
-def _folder(path: str) -> str:
-    return str(Path(path).parent.resolve())
+def _unless_installed(place: str) -> Path | None:
+    return None if "site-packages" in place else Path(place).parent.resolve()
 
 
 def exporters(function: object) -> list[str]:
     """The loaded modules that offer a function or class under its own name."""
     name = getattr(function, "__name__", None)
-    if not isinstance(name, str):
-        return []
     if isinstance(home := getattr(function, "__module__", None), str):
         steps = home.split(".")
         candidates = [".".join(steps[: n + 1]) for n in range(len(steps))] + [home.lstrip("_")]
     else:
         # SciPy's ufuncs do not say where they are from.
-        candidates = list(sys.modules)
+        candidates = list(sys.modules) if type(function).__name__ == "ufunc" else []
     spaces = ((each, getattr(sys.modules.get(each), "__dict__", {})) for each in candidates)
     return [each for each, space in spaces if space.get(name) is function]

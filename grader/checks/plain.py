@@ -46,8 +46,10 @@ class Numbers(Node, frozen=True, tag="numbers"):
     data: bytes
 
     def __post_init__(self) -> None:
-        if len(self.shape) > MAX_DIMENSIONS or not all(0 <= n <= MAX_NUMBERS for n in self.shape):
+        if len(self.shape) > MAX_DIMENSIONS or prod(filter(None, self.shape)) > MAX_NUMBERS:
             raise TooLarge
+        if min(self.shape, default=0) < 0:
+            raise Malformed
         if self.dtype not in _WIDTHS or len(self.data) != prod(self.shape) * _WIDTHS[self.dtype]:
             raise Malformed
 
@@ -149,7 +151,7 @@ def loads(data: bytes) -> Plain:
     return value
 
 
-def parts(value: object) -> Sequence[object]:
+def _parts(value: object) -> Sequence[object]:
     """What a value directly contains."""
     match value:
         case Items() | Members():
@@ -181,7 +183,9 @@ def _check_limits(value: Plain) -> None:
                     items += rows
                 numbers += prod(part.shape)
             elif isinstance(part, msgspec.Struct):
-                below += parts(part)
+                below += _parts(part)
+                if isinstance(part, Table) and isinstance(part.index, Numbers):
+                    items += part.index.shape[0]
             elif isinstance(part, int) and part.bit_length() > MAX_INTEGER_BITS:
                 raise TooLarge
         items += len(below)

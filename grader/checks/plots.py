@@ -13,7 +13,7 @@ CURVE_TOLERANCE = 1e-2
 COLOUR_AGREEMENT = 0.9
 _MAX_PANELS = 100
 _MAX_LAYERS = 10_000
-_MAX_DISTANCES = 2_000_000
+_MAX_DISTANCES = 5_000_000
 _ROW = 2**20
 
 
@@ -42,11 +42,11 @@ def _matching_panel(panels: list[Panel], expected: Panel, rule: SamePlot) -> int
         try:
             if rule.data:
                 _images(panel, expected)
-                _data(panel, expected)
+            shown = _data(panel, expected) if rule.data else panel.layers
             # The panel that has the right data is the one to complain about.
             rank = 0
             if rule.colours:
-                _colours(panel, expected, rule.data)
+                _colours(shown, expected.layers, rule.data)
             if rule.labels:
                 _labels(panel, expected)
             return position
@@ -78,46 +78,45 @@ def _images(panel: Panel, expected: Panel) -> None:
         values.compare(image, wanted, Close(POINT_TOLERANCE, 1e-9))
 
 
-def _data(panel: Panel, expected: Panel) -> None:
-    """All of the solution's data must be there. Markers and guide lines may be added to it."""
+def _data(panel: Panel, expected: Panel) -> list[Layer]:
+    """The layers that show the solution's data. Others are markers and guides, and are free."""
     if not expected.layers:
-        return
-    points, wanted = views.marks(panel)[0], views.marks(expected)[0]
+        return []
+    points, wanted = views.marks(panel.layers)[0], views.marks(expected.layers)[0]
     scale = _Scale(wanted)
+    faithful = _covered(panel.layers, expected.layers, scale)
+    if len(_covered(expected.layers, faithful, scale)) == len(expected.layers):
+        return faithful
     drawn = scale.find(wanted, points) >= 0
-    start = 0
-    for layer in expected.layers:
-        stop = start + layer.points.shape[0]
-        if not drawn[start:stop].all() and _same_curve(layer, panel, scale):
-            drawn[start:stop] = True
-        start = stop
-    if not drawn.all():
-        if (scale.find(wanted, points[:, ::-1]) >= 0).all():
-            raise Differs("The x and y values are swapped.")
-        x, y = wanted[drawn.argmin()]
-        note = f"{(~drawn).sum()} of {len(drawn)} points are not drawn, such as ({x:.6g}, {y:.6g})"
-        raise Differs("The plot does not show the expected data.", note)
-    known = scale.find(points, wanted) >= 0
-    start = 0
-    for layer in panel.layers:
-        stop = start + layer.points.shape[0]
-        own = known[start:stop]
-        start = stop
-        is_data = own.sum() >= min(len(wanted), max(3, len(wanted) / 10))
-        if is_data and not own.all() and not _same_curve(layer, expected, scale):
-            raise Differs(
-                "The plot shows more data than it should.", f"{(~own).sum()} extra points"
-            )
+    if drawn.all():
+        raise Differs("The plot shows more data than it should.")
+    if (scale.find(wanted, points[:, ::-1]) >= 0).all():
+        raise Differs("The x and y values are swapped.")
+    x, y = wanted[drawn.argmin()]
+    note = f"{(~drawn).sum()} of {len(drawn)} points are not drawn, such as ({x:.6g}, {y:.6g})"
+    raise Differs("The plot does not show the expected data.", note)
 
 
-def _same_curve(layer: Layer, panel: Panel, scale: "_Scale") -> bool:
-    """Whether the panel has the same line, drawn through other points."""
-    lines = [each for each in panel.layers if each.joined] if layer.joined else []
-    if layer.points.shape[0] * sum(line.points.shape[0] for line in lines) > _MAX_DISTANCES:
-        return False
-    curve = scale.unit(views.unpack(layer.points))
-    others = (scale.unit(views.unpack(line.points)) for line in lines)
-    return any(_lies_on(curve, other) and _lies_on(other, curve) for other in others)
+def _covered(layers: list[Layer], by: list[Layer], scale: "_Scale") -> list[Layer]:
+    """Those of `layers` that show nothing but what the others show."""
+    points = views.marks(layers)[0]
+    ends = np.cumsum([layer.points.shape[0] for layer in layers], dtype=int)
+    found = np.split(scale.find(points, views.marks(by)[0]) >= 0, ends)
+    lines = [layer for layer in by if layer.joined]
+    cost = len(points) * sum(line.points.shape[0] for line in lines)
+    if cost > _MAX_DISTANCES or len(layers) * len(lines) > _MAX_LAYERS:
+        lines = []
+    return [
+        layer
+        for layer, own in zip(layers, found, strict=False)
+        if own.all() or (layer.joined and any(_same_curve(layer, each, scale) for each in lines))
+    ]
+
+
+def _same_curve(first: Layer, second: Layer, scale: "_Scale") -> bool:
+    """Whether two lines take the same course, even if through other points."""
+    one, other = (scale.unit(views.unpack(line.points)) for line in (first, second))
+    return _lies_on(one, other) and _lies_on(other, one)
 
 
 def _lies_on(points: Array, line: Array) -> bool:
@@ -129,8 +128,8 @@ def _lies_on(points: Array, line: Array) -> bool:
     return bool((np.abs(offsets - along * steps).min(axis=1) <= CURVE_TOLERANCE).all())
 
 
-def _colours(panel: Panel, expected: Panel, same_data: bool) -> None:
-    (points, colours), (wanted, groups) = views.marks(panel), views.marks(expected)
+def _colours(layers: list[Layer], expected: list[Layer], same_data: bool) -> None:
+    (points, colours), (wanted, groups) = views.marks(layers), views.marks(expected)
     if not len(wanted):
         return
     if not same_data:
@@ -138,9 +137,10 @@ def _colours(panel: Panel, expected: Panel, same_data: bool) -> None:
             raise Differs("The plot uses too few colours to tell the groups apart.")
         return
     scale = _Scale(wanted)
-    # Where points hide each other, the same search picks the colour on both sides.
     found, own = scale.find(wanted, points), scale.find(wanted, wanted)
-    score = partitions.agreement(colours[found[found >= 0]], groups[own[found >= 0]])
+    # Where points of different groups hide each other, any of their colours may be on top.
+    clear = (found >= 0) & ~np.isin(own, own[groups != groups[own]])
+    score = partitions.agreement(colours[found[clear]], groups[clear])
     if score < COLOUR_AGREEMENT:
         raise Differs("The colours do not show the expected groups.", f"agreement {score:.2f}")
 

@@ -111,7 +111,7 @@ class _Packer:
         outside = {
             name: function.__globals__.get(name)
             for name in (mention.path[0] for mention in used if mention.is_global)
-            if name not in vars(builtins) or _imported(function.__globals__.get(name), ())
+            if name not in vars(builtins) or callable(function.__globals__.get(name))
         }
         for name, cell in _cells(function):
             if name in self._outer:

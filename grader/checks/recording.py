@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from numpy.random import MT19937, mtrand
 
 from grader.checks import drawings, plain, portable, rules, views
-from grader.checks.forbidding import Watch
 from grader.checks.observing import Observer
 from grader.checks.plain import Atom, Members, Plain, Plot, Table
 from grader.checks.rules import BrokenCheck, Rule
 from grader.checks.running import Check, Observation, Performance
+from grader.checks.watching import Watch
 
 MAX_OBSERVATIONS = 10_000
 MAX_CHECK_BYTES = 2 * plain.MAX_BYTES

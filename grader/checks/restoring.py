@@ -98,7 +98,7 @@ def _atom(value: Atom) -> Any:
 
 
 def _panel(panel: Panel) -> dict[str, Any]:
-    points, colours = views.marks(panel)
+    points, colours = views.marks(panel.layers)
     return {
         "points": points,
         "colours": colours,

@@ -29,7 +29,7 @@ def by_form(items: list[Plain]) -> dict[str, list[list[complex]]]:
 def arrays_match(got: Array, expected: Array, tolerance: Tolerance) -> bool:
     if got.size == 0 or got.shape != expected.shape:
         return len(got) == len(expected) and got.size == expected.size == 0
-    got, expected = sort_rows(got), sort_rows(expected)
+    got, expected = _sorted(got), _sorted(expected)
     paired = accepts(tolerance, got, expected).all(axis=1)
     if paired.all():
         return True
@@ -43,7 +43,7 @@ def arrays_match(got: Array, expected: Array, tolerance: Tolerance) -> bool:
     )
 
 
-def sort_rows(array: Array) -> Array:
+def _sorted(array: Array) -> Array:
     rows = array.reshape(len(array), -1)
     # lexsort wants memory for each key, which a very wide array would make it run out of.
     ordered: Array = rows[np.lexsort(rows.T[:1000][::-1])]
@@ -67,5 +67,5 @@ def _find_partner(
                 partners[position] = partner
             return True
         unvisited[candidates] = False
-        queue.extend((partners[each], [*moves, (each, row)]) for each in candidates)
+        queue.extend((partners[each], [*moves, (each, row)]) for each in candidates.tolist())
     return False

@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.checks import messages, origins, plain, rules, visible
 from grader.checks.comparing import compare
 from grader.checks.excerpts import excerpt, shorten
+from grader.checks.lending import kernel_shell, lender
 from grader.checks.running import Check, Observation, Performance, perform
 
 _SHOWN_VALUES = 5
@@ -38,7 +39,8 @@ def show(check: Check) -> None:
 
 
 def _perform(check: Check, *, rules: bool) -> Performance:
-    performance = perform(check, rules=rules, seed=visible.SEED)
+    with lender.students_names(check) as own:
+        performance = perform(own, rules=rules, seed=visible.SEED)
     if isinstance(performance.error, KeyboardInterrupt):
         raise performance.error
     return performance
@@ -108,8 +110,7 @@ def _block(heading: str, lines: list[str]) -> str:
 
 def _references() -> dict[str, tuple[Observation, ...]] | None:
     # A kernel starts in the notebook's folder, but the student may have left it since.
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    for folder in (getattr(shell, "starting_dir", "."), "."):
+    for folder in (getattr(kernel_shell(), "starting_dir", "."), "."):
         if (path := Path(folder, visible.FILE)).is_file():
             return _load(path.read_bytes())
     return None

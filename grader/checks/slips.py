@@ -11,6 +11,7 @@ REORDERED = "The values are right, but in another order."
 WRONG_VALUE = "The value is not the expected one."
 
 _NEARLY = Close(rel=0.01, abs=1e-9)
+_EXACTLY = Close(rel=1e-9, abs=0)
 
 
 def in_shape(got: tuple[int, ...], expected: tuple[int, ...]) -> str:
@@ -76,10 +77,10 @@ def in_numbers(got: Array, expected: Array, tolerance: Tolerance) -> str:
 
 def _is_rounded(got: Array, expected: Array) -> bool:
     # A 0 or a 1 for a fraction is more often a wrong answer than a rounded one.
+    if np.isin(got, (0, 1)).all():
+        return False
     fewest = 0 if np.abs(expected).max() >= 10 else 1
-    return bool(got.any()) and any(
-        accepts(Close(1e-9, 0), got, expected.round(digits)).all() for digits in range(fewest, 7)
-    )
+    return any(accepts(_EXACTLY, got, expected.round(n)).all() for n in range(fewest, 7))
 
 
 def in_text(got: str, expected: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.plain import Array, Atom, Items, Members, Numbers, Pairs, Panel, Plain, Table
+from grader.checks.plain import Array, Atom, Items, Layer, Members, Numbers, Pairs, Plain, Table
 
 _DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8", "c": "<c16"}
 _SCALARS = {bool, int, float}
@@ -84,9 +84,8 @@ def items(value: Plain) -> list[Plain]:
         case Table(kind="series"):
             return items(value.columns[0])
         case Table():
-            return [
-                Items("list", list(row)) for row in zip(*map(items, value.columns), strict=True)
-            ]
+            rows = zip(items(value.index), *map(items, value.columns), strict=True)
+            return [Items("list", cells) for _, *cells in rows]
     return []
 
 
@@ -134,10 +133,10 @@ def separate(value: Plain, numbers: list[complex]) -> str:
     return f"{len(forms)}*{forms[0]}" if len(set(forms)) == 1 else f"[{','.join(forms)}]"
 
 
-def marks(panel: Panel) -> tuple[Array, Array]:
-    """Every point of a panel, and its colour."""
-    points = [np.empty((0, 2)), *(unpack(layer.points) for layer in panel.layers)]
-    colours = [np.empty(0, int), *(unpack(layer.colours) for layer in panel.layers)]
+def marks(layers: list[Layer]) -> tuple[Array, Array]:
+    """Every point of the layers, and its colour."""
+    points = [np.empty((0, 2)), *(unpack(layer.points) for layer in layers)]
+    colours = [np.empty(0, int), *(unpack(layer.colours) for layer in layers)]
     return np.concatenate(points), np.concatenate(colours)
 
 
