@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 
 from jupyter_core.paths import jupyter_config_path
 from traitlets import TraitError
-from traitlets.config import Config, Configurable, PyFileConfigLoader
-from traitlets.config.loader import LazyConfigValue
+from traitlets.config import Config, Configurable
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
 
 from grader.errors import GraderError
 
@@ -28,7 +28,7 @@ class Course:
     config: Config
 
     @classmethod
-    def load(cls, folder: Path | None = None) -> "Course":
+    def load(cls, folder: Path | None = None, *, must_exist: bool = True) -> "Course":
         """The course whose root is `folder`, by default the current one."""
         folder = (folder or Path()).absolute()
         config = Config()
@@ -38,7 +38,7 @@ class Course:
         if root != folder:
             config.merge(read_config(root / CONFIG_FILE))
         course = cls(root, config)
-        if not (root / CONFIG_FILE).is_file() and not course.assignments():
+        if must_exist and not (root / CONFIG_FILE).is_file() and not course.assignments():
             raise GraderError(
                 f"there is no course in {root}: it has no {CONFIG_FILE} and no source folder.\n"
                 "Change to the course's folder, or start one with `grader init DIR`."
@@ -77,7 +77,9 @@ class Course:
 
     @property
     def exchange(self) -> Path:
-        return self.root / str(self.option("root", EXCHANGE, "Exchange"))
+        linked = self.root / ".grader" / "exchange"  # Made by a hub that serves this course.
+        default = linked.resolve() if linked.is_dir() else EXCHANGE
+        return self.root / str(self.option("root", default, "Exchange"))
 
     @property
     def ignore(self) -> list[str]:

@@ -1,6 +1,6 @@
 """`c.Grader` in nbgrader_config.py."""
 
-from traitlets import Bool, Int
+from traitlets import Bool, Dict, Int, List, Unicode
 from traitlets.config import Configurable
 
 
@@ -20,3 +20,7 @@ class Grader(Configurable):
     total_seconds = Int(
         1200, min=1, help="Time for a whole submission. At least ten cell timeouts are allowed."
     ).tag(config=True)
+    readable = List(
+        Unicode(), help="More folders that notebooks may read, such as shared data."
+    ).tag(config=True)
+    environment = Dict(Unicode(), help="Environment variables for notebooks.").tag(config=True)

@@ -29,9 +29,14 @@ class Verdict:
     """Values and messages of the run. For staff only: they may carry hidden inputs."""
     hint: str = ""
     behaviour: str = ""
-    """Equal for submissions that fail this check in the same way, and empty for a pass."""
+    """Equal for submissions that fail this check in the same way, and empty for a pass.
+
+    It starts with "error:" or "forbidden:" unless a wrong value was compared.
+    """
     followed: tuple[str, ...] = ()
     """The names whose reference version made the check pass."""
+    retried: tuple[str, ...] = ()
+    """The names with whose reference version the check still failed, in the way given here."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,9 @@ class Result:
     code: str = ""
     """The code cells that the student wrote or changed."""
     inputs: str = ""
-    """A digest of everything that the result depends on."""
+    """A digest of the assignment and the submission."""
+    environment: str = ""
+    """A digest of the library versions and the settings."""
 
     @property
     def earned(self) -> float:

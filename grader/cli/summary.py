@@ -1,0 +1,140 @@
+"""What `grade` and `check` print."""
+
+import json
+import re
+import statistics
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from grader.course.course import Course
+from grader.grading.result import Score, Status
+
+if TYPE_CHECKING:
+    from grader.grading.batch import Batch
+
+LISTED = 20
+BANDS = 5
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+ORDINARY = (Status.GRADED, Status.REPAIRED, Status.AWAITING_MARKING)
+
+
+def say(text: str = "", colour: str | None = None) -> None:
+    """Students' text is in here, and must not steer the terminal."""
+    typer.secho(CONTROL.sub("?", text), fg=colour)
+
+
+@contextmanager
+def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(f"Grading {escape(name)}", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def print_batch(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
+    from grader.grading.standing import standings
+
+    if not (batch.graded or batch.unchanged or batch.failed):
+        say(f"Nobody has handed in {name}. Submissions go to", "yellow")
+        say(f"{course.folder('submitted', name, '<student>')}, or come by `grader collect {name}`.")
+        return
+    earned, points, attention, statuses = {}, 0.0, [], Counter[str]()
+    for standing in standings(course, name, students):
+        statuses[standing.status] += 1
+        if (result := standing.result) and standing.student not in batch.failed:
+            earned[standing.student], points = result.earned, result.automatic_points
+            trouble = [] if result.status in ORDINARY else [str(result.status)]
+            if result.status in (Status.UNREADABLE, Status.MISSING):
+                trouble += result.repairs[-1:]
+            if reasons := [*trouble, *standing.attention]:
+                attention.append(f"{standing.student}: {'; '.join(r.rstrip('.') for r in reasons)}")
+    say(f"{name}: {len(batch.graded)} graded, {len(batch.unchanged)} unchanged", "green")
+    _print_spread(earned, points)
+    say("\nStatus: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+    moved = [f"{who}: {old:g} → {new:g}" for who, (old, new) in sorted(batch.moved.items())]
+    _print_list("Scores that moved", moved, "cyan", limit=len(moved))
+    _print_list(f"Need attention (all in `grader report {name}`)", attention, "yellow")
+    failed = [f"{who}: {why}" for who, why in sorted(batch.failed.items())]
+    _print_list("Not graded, through no fault of theirs (run this again)", failed, "red")
+
+
+def _print_spread(earned: dict[str, float], points: float) -> None:
+    if not earned or not points:
+        return
+    scores = list(earned.values())
+    if len(earned) <= 2 * BANDS:
+        width = max(map(len, earned))
+        say(f"\nAutomatic points, of {points:g}")
+        for student, score in earned.items():
+            say(f"  {student:{width}}  {round(score, 2):g}")
+        return
+    mean, median = statistics.mean(scores), statistics.median(scores)
+    say(f"\nAutomatic points, of {points:g}: mean {mean:.1f}, median {median:.1f}")
+    bands = Counter(min(int(BANDS * score / points), BANDS - 1) for score in scores)
+    for band in reversed(range(BANDS)):
+        bar = "█" * -(-30 * bands[band] // max(bands.values()))
+        say(f"  {100 * band // BANDS:3}-{100 * (band + 1) // BANDS:3}%  {bands[band]:4}  {bar}")
+
+
+def _print_list(title: str, lines: Sequence[str], colour: str, limit: int = LISTED) -> None:
+    if lines:
+        say(f"\n{title}:", colour)
+        for line in lines[:limit]:
+            say("  " + " ".join(line.split()))
+        if lines[limit:]:
+            say(f"  and {len(lines) - limit} more")
+
+
+def print_json(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
+    from grader.grading.standing import standings
+
+    rows = [
+        {
+            "student": standing.student,
+            "status": standing.status,
+            "automatic": standing.result.earned if standing.result else None,
+            "total": standing.total if standing.final else None,
+            "points": standing.points,
+            "scores": [
+                {"notebook": m.notebook, "grade_id": m.grade_id, "earned": m.earned}
+                for m in standing.marks
+            ],
+            "repairs": standing.result.repairs if standing.result else (),
+            "attention": standing.attention,
+        }
+        for standing in standings(course, name, students)
+    ]
+    typer.echo(json.dumps({"assignment": name, **vars(batch), "students": rows}))
+
+
+def print_scores(scores: Sequence[Score]) -> bool:
+    """Returns whether every visible test passes."""
+    title = None
+    for score in scores:
+        if (heading := score.title or score.grade_id) != title:
+            say("\n" * (title is not None) + (title := heading))
+        if score.manual:
+            is_open = score.blank and score.answer_ids
+            say("  - Not answered yet." if is_open else "  - A person will mark this.")
+        for verdict in score.verdicts:
+            mark, colour = ("✓", "green") if verdict.passed else ("✗", "red")
+            say(f"  {mark} {verdict.name}", colour)
+            detail = "" if score.blank else verdict.detail
+            hint = f"Hint: {verdict.hint}" if verdict.hint and not score.blank else ""
+            for line in "\n".join(filter(None, [verdict.reason, detail, hint])).splitlines():
+                say(f"    {line}")
+    passes = [verdict.passed for score in scores for verdict in score.verdicts]
+    say(f"\n{sum(passes)} of {len(passes)} visible tests pass. Grading may run hidden ones too.")
+    return all(passes)

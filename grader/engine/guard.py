@@ -1,0 +1,125 @@
+"""Hardens tests that run beside student code. It cannot make them unforgeable."""
+
+import builtins
+import reprlib
+import sys
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from types import FunctionType, ModuleType
+from typing import Any
+
+from grader.engine.compiling import COMPARES, GUARD
+from grader.engine.rigging import PLAIN, is_rigged
+from grader.engine.shell import Shell
+
+# Where the comparisons that tests call look up their own parts.
+COMPARISON_MODULES = """
+    builtins math operator numpy numpy._core.numeric numpy.testing numpy.testing._private.utils
+    pandas.testing pandas._testing pandas._testing.asserters pytest unittest nose.tools
+"""
+SHELL_METHODS = ["showtraceback", "_showtraceback", "run_cell", "run_code", "run_ast_nodes"]
+SHORT = reprlib.Repr()
+SHORT.maxstring = SHORT.maxother = 300
+SHORT.maxlist = SHORT.maxtuple = SHORT.maxdict = SHORT.maxset = 20
+
+
+class Guard:
+    def __init__(self, shell: Shell, watched: Collection[str], spared: Collection[str]) -> None:
+        self.shell, self.watched, self.spared = shell, watched, spared
+        self.flag: Callable[[str], None] = print
+        self.trusted_files: set[str] = set()
+        self.pins = dict(vars(builtins))
+        self.modules: dict[str, ModuleType] = {}
+        self.originals: list[tuple[Any, str, Any]] = []
+        self.kept: dict[int, dict[int, Any]] = {}
+        self.is_tripped = False
+        for name in COMPARISON_MODULES.split():
+            self.watch(name)
+        if unittest := sys.modules.get("unittest"):
+            self._watch_members(unittest.TestCase)
+
+    def watch(self, name: str) -> None:
+        """Remember the functions that tests may call in a module, if it has been imported."""
+        if name not in self.modules and (module := sys.modules.get(name)):
+            self.modules[name] = module
+            self._watch_members(module)
+
+    def _watch_members(self, owner: Any) -> None:
+        for name in dir(owner):
+            if name in self.spared or not (name in self.watched or COMPARES.search(name)):
+                continue
+            value = None
+            with suppress(Exception):
+                value = getattr(owner, name)  # This also loads what a library loads lazily.
+            if name in vars(owner) and (callable(value) or isinstance(value, ModuleType)):
+                self.originals.append((owner, name, vars(owner)[name]))
+            if isinstance(value, FunctionType):
+                self.originals.append((value, "__code__", value.__code__))
+            if isinstance(value, ModuleType) and value.__name__.startswith(f"{owner.__name__}."):
+                self.watch(value.__name__)
+
+    def restore(self) -> bool:
+        """Undo what has been done to the means of testing. Says whether a comparison was hit."""
+        vars(builtins)[GUARD] = self
+        if self.shell.user_ns.pop(GUARD, None) or sys.gettrace():
+            sys.settrace(None)
+            self.flag("The notebook interfered with the running of tests.")
+        for name, module in self.modules.items():
+            if sys.modules.get(name) is not module and name not in self.spared:
+                sys.modules[name] = module
+                self.flag(f"The notebook replaced the library {name}.")
+        changed = [each for each in self.originals if getattr(*each[:2], None) is not each[2]]
+        for owner, name, value in changed:
+            setattr(owner, name, value)
+            self.flag(f"The notebook replaced {owner.__name__}.{name}, which the tests use.")
+        return any(COMPARES.search(name) or name == "__code__" for _, name, _ in changed)
+
+    def inspect_shell(self) -> None:
+        """Tests do not go through these parts of the shell, so tampering is only reported."""
+        shell = self.shell
+        methods = [getattr(shell, name, None) for name in SHELL_METHODS]
+        rewrites = shell.ast_transformers or shell.input_transformers_post
+        if rewrites or shell.custom_exceptions or any(map(self._is_students, methods)):
+            self.flag("The notebook tampered with how IPython runs cells or reports errors.")
+
+    def pin(self, names: Collection[str]) -> None:
+        """Keep what an instructor's import or definition has just bound."""
+        namespace = self.shell.user_ns
+        self.pins.update({name: namespace[name] for name in names if name in namespace})
+
+    def _is_students(self, function: Any) -> bool:
+        if not (code := getattr(function, "__code__", None)):
+            return False
+        in_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<frozen"))
+        is_ours = getattr(function, "__globals__", {}).get("__package__") == __package__
+        return not (in_library or is_ours or code.co_filename in self.trusted_files)
+
+    # Rewritten tests call the methods below.
+
+    def look_up(self, name: str) -> Any:
+        for scope in (self.pins, self.shell.user_ns):
+            if name in scope:
+                return scope[name]
+        raise NameError(f"name {name!r} is not defined", name=name)
+
+    def vet(self, value: Any, operation: str) -> Any:
+        if type(value) not in PLAIN and is_rigged(value, operation, self._is_suspect):
+            self.is_tripped = True
+            self.flag("An answer gave an object that agrees with whatever it is compared to.")
+            raise AssertionError("the value agrees with anything")
+        return value
+
+    def _is_suspect(self, method: Any) -> bool:
+        # The libraries' own wildcards are fair only where the instructor uses them.
+        home = getattr(method, "__module__", None) or type(method).__module__
+        if home == "unittest.mock":
+            return "ANY" not in self.watched
+        return self._is_students(method)
+
+    def keep(self, value: Any, line: int, slot: int) -> Any:
+        self.kept.setdefault(line, {})[slot] = value
+        return value
+
+    def compared(self, line: int) -> str:
+        """The values that the assert on `line` last looked at."""
+        return " and ".join(SHORT.repr(value) for value in self.kept.get(line, {}).values())

@@ -1,0 +1,83 @@
+"""What the engine is asked to do. All of it is self-contained, so it can travel to a worker."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from grader.checks.running import Observation
+from grader.engine.survey import Survey
+from grader.engine.transcript import Cause, Place
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    """For one cell or one check."""
+    total_seconds: float
+    memory_mb: int
+    disk_mb: int
+    output_mb: int
+    processes: int
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all jobs of an assignment share. Every fork inherits it, so it holds no answer."""
+
+    given: tuple[str, ...]
+    """The instructor's code cells other than tests."""
+    tests: tuple[str, ...]
+    answers: Survey
+    """The names and imports of the solution, without its code."""
+    files: Mapping[str, bytes]
+    landlock: int
+    """The version of Landlock to use, or 0 for no sandbox."""
+    private: tuple[str, ...] = ()
+    """Paths that must stay out of reach."""
+    readable: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CodeCell:
+    source: str
+    is_test: bool = False
+    checks: frozenset[str] | None = None
+    """The names of the checks to run, or None for all."""
+    capture: tuple[str, ...] = ()
+    """Variables to pickle before the cell runs."""
+    replace: Mapping[str, bytes] = field(default_factory=dict)
+    """Captured variables to put in place before the cell runs."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Notebooks to run one after the other in one folder. Their cells are numbered throughout."""
+
+    notebooks: tuple[tuple[CodeCell, ...], ...]
+    files: Mapping[str, bytes]
+    """Written over the course's files."""
+    limits: Limits
+    seed: int = 0
+    is_reference: bool = False
+    """Whether to record rules too, and to run the tests just as they are written."""
+    draws: bool = True
+    """Whether figures and other rich outputs are rendered."""
+    fail_fast: bool = False
+    folder: str = ""
+    """An existing folder to run in, for a student's own check. By default there is a new one."""
+
+
+@dataclass(frozen=True)
+class Script:
+    """One fork's share of a job."""
+
+    job: Job
+    notebook: int
+    skip: Mapping[Place, Cause]
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """Values and their references, by number, where the rule is the instructor's own code."""
+
+    pairs: Mapping[int, tuple[bytes, Observation]]

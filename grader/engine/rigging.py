@@ -1,0 +1,86 @@
+"""Tell an object that agrees with whatever it is compared to from an honest value."""
+
+import copy
+import operator
+import sys
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+PLAIN = {int, float, bool, str, bytes, complex, type(None)}
+HIGH, LOW = 8.1726354e200, -7.3645281e200
+STRANGERS: list[tuple[Any, Any]] = [
+    (object(), object()),
+    (HIGH, LOW),
+    (918273645, -546372819),
+    ("\0first", "\0second"),
+    ([HIGH], [LOW]),
+    (True, False),
+]
+"""Pairs of which no honest value equals, or holds, both."""
+METHODS = {
+    "equality": ("__eq__", "__ne__"),
+    "membership": ("__contains__",),
+    "order": ("__lt__", "__le__", "__gt__", "__ge__"),
+    "difference": ("__sub__", "__rsub__"),
+}
+LOOKED_AT = 1000
+
+
+def _says(answer: bool, question: Callable[..., Any], *arguments: Any) -> bool:
+    try:
+        return question(*arguments) is answer
+    except Exception:
+        return False
+
+
+def _agrees_with_all(value: Any, operation: str) -> bool:
+    if operation == "equality":
+        return any(
+            all(_says(True, operator.eq, value, stranger) for stranger in pair)
+            or all(_says(False, operator.ne, value, stranger) for stranger in pair)
+            for pair in STRANGERS
+        )
+    if operation == "membership":
+        return any(
+            all(_says(True, operator.contains, value, stranger) for stranger in pair)
+            for pair in STRANGERS[:-1]
+        )
+    if operation == "order":
+        below = any(_says(True, test, value, LOW) for test in (operator.lt, operator.le))
+        return below and any(_says(True, test, value, HIGH) for test in (operator.gt, operator.ge))
+    # A copy, since an honest subtraction may work in place.
+    return any(
+        all(_says(True, near, number) for number in (HIGH, LOW))
+        for near in (
+            lambda number: bool(abs(copy.copy(value) - number) < 1),
+            lambda number: bool(abs(number - copy.copy(value)) < 1),
+        )
+    )
+
+
+def is_rigged(value: Any, operation: str, is_suspect: Callable[[Any], bool]) -> bool:
+    """Whether `value`, or anything in it, is. Only methods that `is_suspect` names are tried."""
+    pending = [(value, operation)]
+    for value, operation in islice(pending, LOOKED_AT):
+        kind = type(value)
+        if kind in PLAIN:
+            continue
+        methods = [getattr(kind, name, None) for name in METHODS[operation]]
+        if any(map(is_suspect, methods)) and _agrees_with_all(value, operation):
+            return True
+        inner = "equality" if operation == "membership" else operation
+        pending += [(item, inner) for item in islice(_contents(value), LOOKED_AT - len(pending))]
+    return False
+
+
+def _contents(value: Any) -> Any:
+    for container in (list, tuple, set, frozenset):
+        if isinstance(value, container):
+            return container.__iter__(value)  # type: ignore[arg-type]
+    if isinstance(value, dict):
+        return dict.values(value)
+    numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.Series) and value.dtype == object:
+        return value.array
+    return value.flat if numpy and type(value) is numpy.ndarray and value.dtype == object else ()

@@ -1,0 +1,50 @@
+"""A student's folder under `autograded/`, in the form that the Formgrader reads."""
+
+import mimetypes
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from grader.course.course import Course
+from grader.course.files import new_draft
+from grader.grading.assignment import Assignment
+from grader.submission.notebook import Notebook
+from grader.submission.safety import make_safe
+
+RUNS_IN_A_BROWSER = ("html", "xml", "javascript", "xsl", "multipart", "message")
+
+
+def draft_autograded(
+    course: Course,
+    assignment: Assignment,
+    student: str,
+    notebooks: Mapping[str, Notebook],
+    own: Mapping[str, bytes],
+) -> Path:
+    """Write the folder beside its place. Files that the run made are left out: nbgrader hands
+    side files to the student, and those could hold hidden inputs."""
+    files = {**assignment.files, **{_inert(name): data for name, data in own.items()}}
+    for name, notebook in notebooks.items():
+        cells = assignment.release[name].cells
+        trusted = {assignment.text(name, cell) for cell in cells if cell.cell_type != "code"}
+        data = msgspec.json.encode(make_safe(notebook, trusted).as_json())
+        files[f"{name}.ipynb"] = msgspec.json.format(data, indent=1) + b"\n"
+    is_shared = course.option("groupshared", False)
+    mode = course.option("permissions", 664 if is_shared else 444, "Autograde", "BaseConverter")
+    draft = new_draft(course.folder("autograded", assignment.name, student))
+    for name, data in files.items():
+        path = draft / name
+        if "/" in name:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        path.chmod(int(str(mode), 8))
+    return draft
+
+
+def _inert(name: str) -> str:
+    """The Formgrader serves side files from its own origin, and takes any .ipynb for graded."""
+    kind = mimetypes.guess_type(name)[0] or ""
+    is_office = "officedocument" in kind
+    is_active = not is_office and any(word in kind for word in RUNS_IN_A_BROWSER)
+    return f"{name}.txt" if is_active or name.lower().endswith(".ipynb") else name

@@ -1,0 +1,204 @@
+"""Grade a class, so that however the run ends each student has the old result or the new one."""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from math import isclose
+from pathlib import Path
+
+from grader.course import deadlines, gradebook
+from grader.course.course import Course
+from grader.course.files import replace_folder
+from grader.course.outline import read_outline
+from grader.course.settings import Grader
+from grader.course.submitted import NOTES_FILE
+from grader.engine.supervising import MachineFault
+from grader.errors import GraderError
+from grader.grading import planning, store, stored
+from grader.grading.assignment import released
+from grader.grading.autograded import draft_autograded
+from grader.grading.examiner import Examiner, Sandboxing, examine
+from grader.grading.recording import Filing, record, totals
+from grader.submission.finding import RECORDS
+from grader.submission.repairing import repair
+
+SECONDS_BETWEEN_COMMITS = 1.0
+MOST_PER_COMMIT = 100
+
+
+@dataclass
+class Batch:
+    graded: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    """Who was not graded through a fault of the grader or the machine, and why."""
+    moved: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Automatic totals that a regrade changed: before and after."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All of a student's new result, written but not yet in its place."""
+
+    filing: Filing
+    folder: Path
+    result_file: Path
+
+
+def grade_class(
+    course: Course,
+    name: str,
+    *,
+    students: Collection[str] = (),
+    jobs: int | None = None,
+    force: bool = False,
+    sandbox: Sandboxing = "required",
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Batch:
+    """`progress` is told how many are done, and of how many."""
+    with store.lock(course, name), _shared_with_group(course):
+        run = Run(course, name, sandbox)
+        everyone = course.students(name)
+        if unknown := sorted(set(students) - set(everyone)):
+            raise GraderError(
+                f"there is no submission of {name} by {', '.join(unknown)}.\n"
+                f"It would be in {course.folder('submitted', name, unknown[0])}."
+            )
+        due = []
+        for student in sorted(students) or everyone:
+            (due if force or run.is_due(student) else run.batch.unchanged).append(student)
+        if due:
+            with examine(course, run.assignment, jobs, sandbox, scheduler) as examiner:
+                run.grade(examiner, due, progress or (lambda done, of: None))
+        with gradebook.connect(course) as connection:
+            deadlines.apply_penalties(course, connection, name)
+        run.batch.graded.sort()
+        return run.batch
+
+
+class Run:
+    def __init__(self, course: Course, name: str, sandbox: Sandboxing) -> None:
+        self.course, self.name, self.batch = course, name, Batch()
+        self.assignment = released(course, name)
+        self.environment = _environment(course, name, sandbox)
+        with gradebook.connect(course) as connection:
+            self.outline = read_outline(connection, name)
+            self.totals = totals(connection, self.outline)
+        (course.private(name) / "results").mkdir(exist_ok=True)
+
+    def is_due(self, student: str) -> bool:
+        result = store.load_result(self.course, self.name, student)
+        count, total = self.totals.get(student, (0, 0))
+        return not (
+            result is not None
+            and result.environment == self.environment
+            and count == len(result.scores)
+            and isclose(total, result.earned, abs_tol=1e-9)
+            and self.course.folder("autograded", self.name, student).is_dir()
+            and store.is_current(self.course, self.assignment, student)
+        )
+
+    def grade(
+        self, examiner: Examiner, students: Sequence[str], progress: Callable[[int, int], None]
+    ) -> None:
+        def attempt(student: str) -> Draft | None:
+            try:
+                return self._draft(examiner, student)
+            except GraderError:
+                raise
+            except Exception as error:
+                known = isinstance(error, MachineFault | OSError)
+                self.batch.failed[student] = (
+                    str(error) if known else f"a fault in grader: {error!r}"
+                )
+                return None
+
+        drafts, committed_at = list[Draft](), time.monotonic()
+        progress(0, len(students))
+        for done, future in enumerate(examiner.in_parallel(attempt, students, in_order=False), 1):
+            drafts += filter(None, [future.result()])
+            is_time = time.monotonic() - committed_at > SECONDS_BETWEEN_COMMITS
+            if is_time or len(drafts) >= MOST_PER_COMMIT or done == len(students):
+                self._commit(drafts)
+                drafts, committed_at = [], time.monotonic()
+            progress(done, len(students))
+
+    def _draft(self, examiner: Examiner, student: str) -> Draft:
+        course, assignment = self.course, self.assignment
+        submission = store.load_submission(course, self.name, student)
+        work = repair(submission, assignment.release)
+        graded = examiner.grade(work, student, draws=True)
+        records = {name: submission.files[name] for name in RECORDS if name in submission.files}
+        flags = records.pop(NOTES_FILE, b"").decode(errors="replace").splitlines()
+        stamp = records.get(deadlines.TIMESTAMP_FILE)
+        timestamp = None if stamp is None else deadlines.read_timestamp(stamp)
+        if stamp is not None and timestamp is None:
+            flags.append(f"{deadlines.TIMESTAMP_FILE} is unreadable, so lateness is not known.")
+            del records[deadlines.TIMESTAMP_FILE]  # The Formgrader would fail on it.
+        result = replace(
+            graded.result,
+            flags=(*graded.result.flags, *filter(None, flags)),
+            inputs=store.inputs(assignment, submission),
+            environment=self.environment,
+        )
+        own = {**planning.own_files(course, assignment, work), **records}
+        folder = draft_autograded(course, assignment, student, graded.notebooks, own)
+        path = store.result_path(course, self.name, student)
+        result_file = path.with_name(f".{student}")
+        result_file.write_bytes(stored.dumps(result))
+        return Draft(
+            Filing(result, stored.load(path, type(result)), timestamp), folder, result_file
+        )
+
+    def _commit(self, drafts: Sequence[Draft]) -> None:
+        """The result file goes last: until it is there, the next run grades the student again."""
+        if not drafts:
+            return
+        with gradebook.connect(self.course) as connection:
+            record(connection, self.outline, [draft.filing for draft in drafts])
+        for draft in drafts:
+            result, student = draft.filing.result, draft.filing.result.student
+            replace_folder(draft.folder, self.course.folder("autograded", self.name, student))
+            draft.result_file.replace(store.result_path(self.course, self.name, student))
+            self.batch.graded.append(student)
+            before = draft.filing.previous.earned if draft.filing.previous else None
+            if before is None and student in self.totals:
+                before = self.totals[student][1]
+            if before is not None and not isclose(before, result.earned, abs_tol=1e-9):
+                self.batch.moved[student] = before, result.earned
+
+
+def _environment(course: Course, name: str, sandbox: Sandboxing) -> str:
+    """A digest of the installed libraries, whose folders are named by version, and the settings."""
+    installed = set()
+    for entry in sys.path:
+        with suppress(OSError):
+            installed |= {each for each in os.listdir(entry) if each.endswith("-info")}  # noqa: PTH208
+    settings = course.settings(Grader).trait_values(config=True)
+    del settings["reveal_hidden"]
+    kept = course.option("exclude_overwriting", {}, "Autograde").get(name)
+    parts = (
+        sys.version_info[:3],
+        sorted(installed),
+        settings,
+        planning.limits(course),
+        kept,
+        sandbox,
+    )
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+@contextmanager
+def _shared_with_group(course: Course) -> Iterator[None]:
+    """With `groupshared`, another TA must be able to replace what this run writes."""
+    before = os.umask(0o077)
+    os.umask(before & ~0o070 if course.option("groupshared", False) else before)
+    try:
+        yield
+    finally:
+        os.umask(before)

@@ -1,0 +1,86 @@
+"""Build a release, vet it, and only then put it in the place of the last one."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from grader.checks.visible import FILE as VISIBLE_FILE
+from grader.course import gradebook, outline
+from grader.course.course import Course
+from grader.course.files import new_draft, replace_folder, write_whole
+from grader.errors import GraderError
+from grader.grading import store, stored
+from grader.grading.assignment import (
+    SNAPSHOT,
+    Assignment,
+    assemble,
+    read_course_notebook,
+    side_files,
+)
+from grader.grading.examiner import examine
+from grader.grading.leaks import leaks
+from grader.grading.vetting import vet
+from grader.submission.notebook import Notebook
+
+
+def from_source(course: Course, name: str) -> Assignment:
+    """The assignment as a release would make it now. The course is left as it is."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _build(course, name, Path(folder))[0]
+
+
+def _build(course: Course, name: str, folder: Path) -> tuple[Assignment, dict[str, Notebook]]:
+    from grader.course.generation import generate, notebooks_in
+
+    source = course.folder("source", name)
+    if not [read_course_notebook(path) for path in notebooks_in(source)]:
+        raise GraderError(f"{source} has no notebook.\nPut the assignment's notebooks there.")
+    stages = generate(course, name, folder)
+    notebooks = {path.stem: read_course_notebook(path) for path in notebooks_in(folder)}
+    sources = {
+        title: {grade_id: cell.source for grade_id, cell in notebook.by_grade_id().items()}
+        for title, notebook in stages.tested.items()
+    }
+    files = side_files(folder, course.ignore)
+    return assemble(name, notebooks, sources, stages.solved, files), stages.tested
+
+
+def release(course: Course, name: str, force: bool = False) -> list[str]:
+    """Returns the faults that `force` overrode."""
+    destination = course.folder("release", name)
+    with store.lock(course, name):
+        draft = new_draft(destination)
+        try:
+            assignment, tested = _build(course, name, draft)
+            with examine(course, assignment, sandbox="if available") as examiner:
+                faults, references = vet(examiner)
+            faults += leaks(assignment)
+            _refuse(name, faults, force)
+            if references:
+                (draft / VISIBLE_FILE).write_bytes(references)
+                assignment = replace(
+                    assignment, files={**assignment.files, VISIBLE_FILE: references}
+                )
+            with gradebook.connect(course, create=True) as connection:
+                outline.ensure_assignment(course, connection, name)
+                before = outline.read_outline(connection, name)
+                faults += [
+                    f"{grade_id} is gone, and with it would go the marks and comments given by hand"
+                    for grade_id in outline.marks_at_stake(connection, before, tested)
+                ]
+                _refuse(name, faults, force)
+                outline.save_outline(connection, before, tested)
+                write_whole(course.private(name) / SNAPSHOT, stored.dumps(assignment))
+            replace_folder(draft, destination)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return faults
+
+
+def _refuse(name: str, faults: list[str], force: bool) -> None:
+    if faults and not force:
+        listed = "".join(f"- {fault}\n" for fault in faults)
+        raise GraderError(
+            f"{name} was not released:\n{listed}Mend the source, or release it anyway with --force."
+        )

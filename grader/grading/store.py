@@ -1,0 +1,61 @@
+"""Results under `.grader/`, and whether they still hold."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from grader.course.course import Course
+from grader.grading import stored
+from grader.grading.assignment import Assignment
+from grader.grading.result import Result
+from grader.submission.finding import Submission, read_submission
+from grader.submission.repairing import Work, repair
+
+
+@contextmanager
+def lock(course: Course, name: str) -> Iterator[None]:
+    """Whoever changes an assignment's release, submissions or results holds this."""
+    guard = FileLock(course.private(name) / "lock", mode=0o660)
+    try:
+        guard.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another command that is working on {name}.", file=sys.stderr)
+        guard.acquire()
+    try:
+        yield
+    finally:
+        guard.release()
+
+
+def result_path(course: Course, name: str, student: str) -> Path:
+    return course.private(name) / "results" / student
+
+
+def load_result(course: Course, name: str, student: str) -> Result | None:
+    return stored.load(result_path(course, name, student), Result)
+
+
+def load_submission(course: Course, name: str, student: str) -> Submission:
+    return read_submission(course.folder("submitted", name, student), course.ignore)
+
+
+def load_work(course: Course, assignment: Assignment, student: str) -> Work:
+    """The repaired submission, with the outputs that the student saved."""
+    return repair(load_submission(course, assignment.name, student), assignment.release)
+
+
+def inputs(assignment: Assignment, submission: Submission) -> str:
+    return f"{assignment.digest}:{submission.digest}"
+
+
+def is_current(course: Course, assignment: Assignment, student: str) -> bool:
+    """Whether the result is that of today's submission under today's tests."""
+    result = load_result(course, assignment.name, student)
+    try:
+        submission = load_submission(course, assignment.name, student)
+    except OSError:
+        return False
+    return result is not None and result.inputs == inputs(assignment, submission)

@@ -1,0 +1,94 @@
+"""Try an assignment on its solution and on the blank notebook before it is released."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grader.checks import visible
+from grader.checks.running import Observation
+from grader.engine.job import Job
+from grader.engine.survey import DEFINITIONS, parse
+from grader.grading.assignment import Assignment
+from grader.grading.examiner import Examiner
+from grader.grading.planning import Plan
+from grader.grading.reference import Reference, read_reference
+from grader.grading.result import Result
+
+
+def vet(examiner: Examiner) -> tuple[list[str], bytes | None]:
+    """The faults, and the file of visible references if the assignment has checks."""
+    assignment = examiner.assignment
+
+    def grade(solved: bool) -> Result:
+        # The reference is made under another seed, so the solution is tested against itself.
+        work = assignment.answered({}, solved)
+        return examiner.grade(work, seed=visible.SEED + 1, follow_through=False).result
+
+    steps = [lambda: grade(True), lambda: grade(False), lambda: _as_released(examiner)]
+    solution, blank, shown = examiner.map(lambda step: step(), steps)
+    assert isinstance(solution, Result) and isinstance(blank, Result)
+    assert isinstance(shown, Reference)
+    reference = examiner.reference
+    faults = [f"on the solution, in {key[1]}, {why}" for key, why in reference.faults.items()]
+    faults += [
+        f"without its hidden part, in {key[1]}, {why}"
+        for key, why in shown.faults.items()
+        if key not in reference.faults
+    ]
+    faults += [*_lost(solution), *_unearned(blank, reference), *_loose(assignment, reference)]
+    references = {
+        check.identity: [Observation(*each) for each in check.observations]
+        for checks in shown.checks.values()
+        for check in checks
+        if not check.failure
+    }
+    return faults, visible.dumps(references) if reference.checks else None
+
+
+def _as_released(examiner: Examiner) -> Reference:
+    """What the solution gives in the tests that students get."""
+    whole = examiner.assignment
+    if not whole.has_checks:
+        return Reference()
+    tests = {
+        name: {key: cell.source for key, cell in notebook.by_grade_id().items()}
+        for name, notebook in whole.release.items()
+    }
+    public = replace(whole, tests=tests)
+    plan = Plan(public, public.answered({}))
+    job = Job(plan.notebooks(), {}, examiner.limits, visible.SEED, is_reference=True, draws=False)
+    return read_reference(public, plan, examiner.run(job))
+
+
+def _lost(solution: Result) -> Iterator[str]:
+    for score in solution.scores:
+        for verdict in score.verdicts:
+            if not verdict.passed:
+                why = " ".join((verdict.detail or verdict.reason).split())
+                yield f"the solution fails {verdict.name!r} in {score.grade_id}: {why}"
+
+
+def _unearned(blank: Result, reference: Reference) -> Iterator[str]:
+    for score in blank.scores:
+        passed = {verdict.name for verdict in score.verdicts if verdict.passed}
+        if score.earned:
+            how = ", ".join(map(repr, sorted(passed))) or "its partial credit"
+            yield f"the blank notebook earns {score.earned:g} in {score.grade_id}, by {how}"
+        for check in reference.checks.get((score.notebook, score.grade_id), ()):
+            if check.name in passed and not check.observations:
+                yield f"the check {check.name!r} in {score.grade_id} is empty"
+
+
+def _loose(assignment: Assignment, reference: Reference) -> Iterator[str]:
+    for notebook, grade_id in reference.checks:
+        tree = parse(assignment.tests[notebook][grade_id])
+        outside = [node for node in tree.body if not isinstance(node, DEFINITIONS)] if tree else []
+        if any(map(_asserts, outside)):
+            yield f"{grade_id} has an assert outside its checks, where it carries no points"
+
+
+def _asserts(node: ast.AST) -> bool:
+    called = getattr(node, "func", None)
+    name = getattr(called, "attr", None) or getattr(called, "id", "")
+    inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, DEFINITIONS))
+    return isinstance(node, ast.Assert) or name.startswith("assert") or any(map(_asserts, inner))
