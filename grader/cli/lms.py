@@ -1,3 +1,236 @@
+"""collect, export and extend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from grader.errors import GraderError
+
+if TYPE_CHECKING:
+    from grader.course.course import Course
+    from grader.course.roster import Sheet
+    from grader.lms.collecting import Collection
+
 app = typer.Typer()
+
+
+@app.command()
+def collect(
+    assignment: str,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="ZIP|FOLDER",
+            help="A download from Moodle, Canvas or ILIAS, or notebooks named after students.",
+        ),
+    ] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A Moodle worksheet, a Canvas gradebook, or a CSV or xlsx list."
+        ),
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(metavar="ZONE", help="The zone of the roster's times, if not the course's."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Take the download even over newer or edited work.")
+    ] = False,
+) -> None:
+    """Collect submissions from the exchange or from an LMS's download."""
+    from grader.course.course import Course
+    from grader.course.deadlines import timezone as course_zone
+    from grader.course.roster import read_sheet
+    from grader.course.times import named_zone
+    from grader.lms import collecting
+
+    if source is None and (timezone or force):
+        raise typer.BadParameter("--timezone and --force need --from.")
+    course = Course.load()
+    name = course.require(assignment)
+    sheet = read_sheet(roster) if roster else None
+    if source is None:
+        _collect_from_exchange(course, name, sheet)
+        return
+    zone = named_zone(timezone) if timezone else course_zone(course)
+    if zone is None:
+        raise typer.BadParameter(f"{timezone!r} is not a time zone, such as Europe/Berlin.")
+    collection = collecting.collect(course, name, source, sheet, zone=zone, force=force)
+    _show_collection(course, name, collection)
+    if sheet and any(entry.submitted for entry in sheet.entries):
+        typer.echo(f"The times in {sheet.table.path.name} were read in the zone {zone}.")
+    _finish("Needs your attention", collection.problems)
+
+
+def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> None:
+    from grader.course import roster
+    from grader.grading import store
+    from grader.hub import exchange
+    from grader.lms.collecting import enrol
+
+    if sheet:
+        typer.echo(f"On the roster: {enrol(course, name, sheet)} from {sheet.table.path.name}.")
+    if not exchange.has_exchange(course):
+        if sheet:
+            typer.echo("Nothing was collected: there is no exchange, and no --from.")
+            return
+        raise GraderError(
+            "this course has no exchange to collect from.\n"
+            "Give an LMS's download, or a folder of notebooks, as --from."
+        )
+    with store.lock(course, name):
+        result = exchange.collect(course, name)
+    typer.echo(f"{name}: {len(result.collected)} collected, {len(result.unchanged)} unchanged.")
+    accounted = {*course.students(name), *course.excluded_students}
+    _names("Collected", result.collected)
+    _names("Missing", (person for person in roster.enrolled(course) if person.id not in accounted))
+    _lines("Warnings", result.warnings)
+
+
+def _show_collection(course: Course, name: str, collection: Collection) -> None:
+    from grader.course.deadlines import due
+
+    def having(outcome: str) -> list[str]:
+        return [student for student, own in collection.outcomes.items() if own == outcome]
+
+    unchanged = len(having("unchanged"))
+    typer.echo(
+        f"{name}: {len(collection.outcomes) - unchanged} collected, {unchanged} unchanged, "
+        f"{len(collection.missing)} missing ({collection.system} download)."
+    )
+    _names("Collected", having("collected"))
+    _names(f"Replaced, with the earlier work in .grader/{name}/replaced", having("replaced"))
+    _names("Same files, new time", having("retimed"))
+    _names("New on the roster", collection.newcomers)
+    _names("Missing", collection.missing)
+    _names("Late by the LMS's word, but without a time and so without a penalty", collection.late)
+    _lines("Not placed, and no student's work", collection.ignored)
+    if collection.untimed and due(course, name):
+        typer.echo(
+            f"No time is known for {len(collection.untimed)} of them, so no late penalty applies. "
+            'Times come from --roster: Moodle\'s worksheet, or a column "submitted at".'
+        )
+
+
+@app.command()
+def export(
+    assignment: Annotated[str | None, typer.Argument(help="By default, the whole course.")] = None,
+    *,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .xlsx file to write.")],
+    fill: Annotated[
+        Path | None,
+        typer.Option(metavar="SHEET", help="A Moodle worksheet or Canvas gradebook to fill in."),
+    ] = None,
+    column: Annotated[
+        str, typer.Option(metavar="TITLE", help="The Canvas column that takes the grades.")
+    ] = "",
+    feedback_zip: Annotated[
+        Path | None,
+        typer.Option(metavar="ZIP", help="Also write the feedback pages as a zip for Moodle."),
+    ] = None,
+) -> None:
+    """Write grades to a spreadsheet, or fill them into the LMS's own sheet."""
+    from grader.course.course import Course
+    from grader.course.roster import read_sheet
+    from grader.lms import exporting
+    from grader.lms.spreadsheets import check_name
+
+    if assignment is None and (fill or feedback_zip):
+        raise typer.BadParameter("--fill and --feedback-zip need an assignment.")
+    if column and not fill:
+        raise typer.BadParameter("--column needs --fill.")
+    check_name(out, ".csv", ".xlsx")
+    if feedback_zip:
+        check_name(feedback_zip, ".zip")
+    course = Course.load()
+    name = course.require(assignment) if assignment else ""
+    sheet = read_sheet(fill) if fill else None
+    undone = []
+    if sheet:
+        undone = _fill(course, name, sheet, out, column)
+    else:
+        if name:
+            statuses = exporting.export_assignment(course, name, out)
+        else:
+            statuses = exporting.export_course(course, out)
+        counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+        typer.echo(f"Wrote {out}: {counts or 'no students yet'}.")
+    if feedback_zip:
+        _zip_feedback(course, name, sheet, feedback_zip)
+    _finish("Handed in, but given no grade", undone)
+
+
+def _fill(course: Course, name: str, sheet: Sheet, out: Path, column: str) -> list[str]:
+    from grader.lms.filling import fill
+
+    filled = fill(course, name, sheet, out, column)
+    maximum = filled.column.maximum
+    scale = f"scaled to a maximum of {maximum:g}" if maximum else "unscaled, as it has no maximum"
+    typer.echo(f"Wrote {out}: {filled.count} filled in under {filled.column.title!r}, {scale}.")
+    _names("Missing, and given no grade", filled.missing)
+    _lines("Look at these before you upload", filled.remarks)
+    return filled.undone
+
+
+def _zip_feedback(course: Course, name: str, sheet: Sheet | None, out: Path) -> None:
+    from grader.lms.feedback_zip import recipients, write_zip
+    from grader.reports.feedback import write_feedback
+
+    participants = recipients(course, name, sheet)
+    if participants:
+        # Pages are written anew, so that they show the totals that the sheet does.
+        write_feedback(course, name, list(participants))
+    write_zip(course, name, participants, out)
+    typer.echo(f"Wrote {out}: the feedback of {len(participants)} whose grade is final.")
+
+
+@app.command()
+def extend(
+    assignment: str,
+    student: Annotated[str, typer.Argument(help="An id, an email address or a name.")],
+    days: Annotated[float, typer.Option(min=0, max=3650, help="Days past the due date.")] = 0,
+    hours: Annotated[float, typer.Option(min=0, max=87600, help="Hours past the due date.")] = 0,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help='The new deadline: "2030-07-03 12:00".')
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
+) -> None:
+    """Give one student more time. It replaces any earlier extension, and needs no regrading."""
+    from grader.course import deadlines
+    from grader.course.course import Course
+    from grader.lms import extending
+
+    if [days + hours > 0, until is not None, remove].count(True) != 1:
+        raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
+    course = Course.load()
+    name = course.require(assignment)
+    moment = None if until is None else deadlines.parse_time(course, until)
+    person, deadline = extending.extend(course, name, student, days, hours, moment)
+    typer.echo(f"{name} is now due at {deadlines.show_time(course, deadline)} for {person}.")
+
+
+def _names(title: str, people: Iterable[object]) -> None:
+    if names := ", ".join(map(_printable, people)):
+        typer.echo(f"{title}: {names}")
+
+
+def _lines(title: str, lines: list[str]) -> None:
+    if lines:
+        typer.echo("\n  ".join([f"{title}:", *map(_printable, lines)]))
+
+
+def _printable(value: object) -> str:
+    """Students choose their files' names, and could put terminal commands in them."""
+    return "".join(char if char.isprintable() else "?" for char in str(value))
+
+
+def _finish(title: str, undone: list[str]) -> None:
+    _lines(title, undone)
+    if undone:
+        raise typer.Exit(1)

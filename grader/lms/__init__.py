@@ -1,0 +1,1 @@
+"""Work comes in from Moodle, Canvas or ILIAS, and grades go back."""
