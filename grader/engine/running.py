@@ -231,14 +231,15 @@ class Runner:
             self.channel.send(events.Flagged(sendable(text)))
 
     def _score(self, value: Any, expression: ast.expr) -> float | None:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        kind = type(value)
+        if kind is bool or not issubclass(kind, numbers.Real):
             return None
         # A test that merely ends by showing a student's value is read as nbgrader reads it.
         root = expression.func if isinstance(expression, ast.Call) else expression
         shows_answer = isinstance(root, ast.Name) and root.id in self.kernel.setup.answers.names
-        if shows_answer and not (type(value) in (int, float) and float(value) >= 0):
+        if shows_answer and not (kind in (int, float) and value >= 0):
             return None
-        return float(min(value, sys.float_info.max))  # type: ignore[call-overload]
+        return float(max(min(value, 1e300), -1e300))
 
     def _exchange_variables(self, number: int) -> None:
         namespace = self.shell.user_ns

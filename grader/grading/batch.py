@@ -22,6 +22,7 @@ from grader.grading import planning, store, stored
 from grader.grading.assignment import released
 from grader.grading.autograded import draft_autograded
 from grader.grading.examiner import Examiner, Sandboxing, examine
+from grader.grading.parallel import in_parallel
 from grader.grading.recording import Filing, record, totals
 from grader.submission.finding import RECORDS
 from grader.submission.repairing import repair
@@ -69,7 +70,7 @@ def grade_class(
                 f"there is no submission of {name} by {', '.join(unknown)}.\n"
                 f"It would be in {course.folder('submitted', name, unknown[0])}."
             )
-        due = []
+        due: list[str] = []
         for student in sorted(students) or everyone:
             (due if force or run.is_due(student) else run.batch.unchanged).append(student)
         if due:
@@ -120,8 +121,9 @@ class Run:
 
         drafts, committed_at = list[Draft](), time.monotonic()
         progress(0, len(students))
-        for done, future in enumerate(examiner.in_parallel(attempt, students, in_order=False), 1):
-            drafts += filter(None, [future.result()])
+        attempts = in_parallel(attempt, students, examiner.jobs, in_order=False)
+        for done, draft in enumerate(attempts, 1):
+            drafts += [draft] if draft else []
             is_time = time.monotonic() - committed_at > SECONDS_BETWEEN_COMMITS
             if is_time or len(drafts) >= MOST_PER_COMMIT or done == len(students):
                 self._commit(drafts)

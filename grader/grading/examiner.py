@@ -1,15 +1,11 @@
 """Grade pieces of work on one assignment: plan, run, judge."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, TypeVar
-
-import psutil
+from typing import Literal
 
 from grader.course.course import Course
 from grader.course.settings import Grader
@@ -23,6 +19,7 @@ from grader.grading import following, planning, scoring
 from grader.grading.annotating import annotated
 from grader.grading.assignment import Assignment
 from grader.grading.judging import Comparer, Judge
+from grader.grading.parallel import Item, Outcome, cores, in_parallel
 from grader.grading.planning import Plan
 from grader.grading.questions import Answers, Key
 from grader.grading.reference import Reference, names_by_question, read_reference, to_capture
@@ -31,8 +28,6 @@ from grader.submission.notebook import Notebook
 from grader.submission.repairing import Work
 
 Sandboxing = Literal["required", "if available", "off"]
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -155,36 +150,7 @@ class Examiner:
                 ]
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        """The outcomes in order. Only a bounded number is ever waiting to be taken."""
-        for future in self.in_parallel(function, items, in_order=True):
-            yield future.result()
-
-    def in_parallel(
-        self, function: Callable[[Item], Outcome], items: Iterable[Item], *, in_order: bool
-    ) -> Iterator[Future[Outcome]]:
-        # One thread more than there are forks, so that no core waits while a result is judged.
-        pool = ThreadPoolExecutor(self.jobs + 1)
-        running: deque[Future[Outcome]] = deque()
-
-        def take() -> Future[Outcome]:
-            future = running[0] if in_order else next(as_completed(running))
-            running.remove(future)
-            return future
-
-        try:
-            for item in items:
-                running.append(pool.submit(function, item))
-                if len(running) >= (32 if in_order else 2) * (self.jobs + 1):
-                    yield take()
-            while running:
-                yield take()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-
-def cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+        return in_parallel(function, items, self.jobs, in_order=True)
 
 
 def landlock_for(sandboxing: Sandboxing) -> int:

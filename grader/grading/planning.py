@@ -24,10 +24,10 @@ def limits(course: Course) -> Limits:
     seconds = course.option("timeout", CELL_TIMEOUT, "Execute", "ExecutePreprocessor")
     if seconds is not None and not isinstance(seconds, int | float):
         raise GraderError(f"{CONFIG_FILE} sets the timeout to {seconds!r}.\nGive it in seconds.")
-    is_limited = seconds is not None and seconds > 0
+    seconds = max(seconds or 0, 0)  # To nbgrader, None and -1 mean no limit.
     return Limits(
-        seconds=seconds if is_limited else settings.total_seconds,
-        total_seconds=max(settings.total_seconds, 10 * seconds if is_limited else 0),
+        seconds=seconds or settings.total_seconds,
+        total_seconds=max(settings.total_seconds, 10 * seconds),
         memory_mb=settings.memory_mb,
         disk_mb=settings.disk_mb,
         output_mb=settings.output_mb,

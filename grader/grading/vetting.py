@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from grader.checks import visible
@@ -24,10 +25,10 @@ def vet(examiner: Examiner) -> tuple[list[str], bytes | None]:
         work = assignment.answered({}, solved)
         return examiner.grade(work, seed=visible.SEED + 1, follow_through=False).result
 
-    steps = [lambda: grade(True), lambda: grade(False), lambda: _as_released(examiner)]
-    solution, blank, shown = examiner.map(lambda step: step(), steps)
-    assert isinstance(solution, Result) and isinstance(blank, Result)
-    assert isinstance(shown, Reference)
+    with ThreadPoolExecutor(1) as beside:
+        as_released = beside.submit(_as_released, examiner)
+        solution, blank = examiner.map(grade, [True, False])
+    shown = as_released.result()
     reference = examiner.reference
     faults = [f"on the solution, in {key[1]}, {why}" for key, why in reference.faults.items()]
     faults += [

@@ -1,0 +1,154 @@
+"""Time every command beside nbgrader's. Usage: python benchmarks/run.py [PART...]"""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from measuring import BIN, Measured, measure, quickest
+from plain_courses import HEAVY, LIGHT, NAME, STANDARD_LIBRARY, Homework, write_class, write_source
+
+from grader.grading.parallel import cores
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+SAMPLE = 8
+SCORES = """
+    SELECT s.student_id, c.name, g.auto_score FROM grade g JOIN base_cell c ON c.id = g.cell_id
+    JOIN submitted_notebook n ON n.id = g.notebook_id
+    JOIN submitted_assignment s ON s.id = n.assignment_id
+"""
+
+
+def row(*cells: object) -> None:
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def heading(*names: str) -> None:
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def versus(work: str, ours: float, stock: float) -> None:
+    row(work, ours, stock, f"{stock / ours:.1f}x")
+
+
+def plain_course(root: Path, homework: Homework, students: int) -> Path:
+    write_source(root, homework)
+    measure(root, "nbgrader", "generate_assignment", NAME)
+    write_class(root, homework, students)
+    return root
+
+
+def scores(root: Path) -> set[tuple[str, str, float]]:
+    with closing(sqlite3.connect(root / "gradebook.db")) as database:
+        return set(database.execute(SCORES))
+
+
+def beside_stock(folder: Path, label: str, homework: Homework, students: int) -> None:
+    """Stock is timed on one student and on a sample, and only its time per student is scaled."""
+    ours = plain_course(folder / "ours", homework, students)
+    one = plain_course(folder / "one", homework, 1)
+    sample = plain_course(folder / "sample", homework, SAMPLE)
+
+    def stock(*command: str) -> tuple[float, float]:
+        first, several = (measure(r, "nbgrader", *command, NAME).seconds for r in (one, sample))
+        return first, first + (several - first) / (SAMPLE - 1) * (students - 1)
+
+    heading(label, "grader, s", "nbgrader, s", "ratio")
+    stock_one, stock_all = stock("autograde")
+    graded = measure(ours, "grader", "grade", NAME)
+    if not scores(sample) or not scores(sample) <= scores(ours):
+        raise SystemExit("The scores differ from nbgrader's.")
+    versus(f"grade {students}", graded.seconds, stock_all)
+    single = quickest(ours, "grader", "grade", NAME, "--force", "--student", "generated-0000")
+    versus("grade one", single, min(stock_one, quickest(one, "nbgrader", "autograde", NAME, "-f")))
+    feedback = measure(ours, "grader", "feedback", NAME).seconds
+    versus(f"feedback for {students}", feedback, stock("generate_feedback")[1])
+    solved = f"source/{NAME}/{NAME}.ipynb"
+    checked = quickest(one, "grader", "check", solved)
+    versus("check", checked, quickest(one, "nbgrader", "validate", solved))
+    again = measure(ours, "grader", "grade", NAME).seconds
+    notebooks = sorted(ours.glob(f"autograded/*/{NAME}/*.ipynb"))[:20]
+    timer = [BIN / "python", Path(__file__).with_name("own_time.py"), *notebooks]
+    own = float(subprocess.check_output(timer))
+    print(f"\nScores equal nbgrader's on its {SAMPLE}. Peak memory: {graded.megabytes:.0f} MB.")
+    print(f"Grading again with nothing changed: {again / graded.seconds:.0%} of the first run.")
+    share = (graded.seconds - single) / (students - 1) / (own / cores())
+    print(f"Own computing: {own:.3f} s each. Start-up aside, grading takes {share:.2f}x that")
+    print(f"divided by the {cores()} cores.")
+
+
+def every_command(root: Path, name: str) -> dict[str, Measured]:
+    """On a class that is in submitted/, which first goes through a zip as from an LMS."""
+    for folder in root.glob("submitted/*"):
+        shutil.move(folder / name, root / "download" / folder.name)
+    archive = shutil.make_archive(str(root / "download"), "zip", root / "download")
+    shutil.rmtree(root / "submitted")
+    commands = {
+        "collect": ["collect", name, "--from", archive],
+        "grade": ["grade", name],
+        "regrade": ["grade", name],
+        "feedback": ["feedback", name],
+        "report": ["report", name],
+        "export": ["export", name, "--out", "grades.csv"],
+    }
+    return {label: measure(root, "grader", *command) for label, command in commands.items()}
+
+
+def scale(folder: Path) -> None:
+    small, large = (
+        every_command(plain_course(folder / str(size), LIGHT, size), NAME) for size in (200, 2000)
+    )
+    heading("Light notebooks", "200, s", "2,000, s", "time", "200, MB", "2,000, MB", "memory")
+    for label in small:
+        a, b = small[label], large[label]
+        time, memory = f"{b.seconds / a.seconds:.1f}x", f"{b.megabytes / a.megabytes:.2f}x"
+        row(label, a.seconds, b.seconds, time, round(a.megabytes), round(b.megabytes), memory)
+
+
+def course(folder: Path) -> None:
+    steps = ["release", "audit", "check", "grade one", "collect", "grade", "regrade", "feedback"]
+    heading("Class of 60, s", *steps, "report", "export", "stock release", "stock validate")
+    for name in sorted(path.parent.name for path in REPOSITORY.glob("source/*/*.ipynb")):
+        root = folder / name
+        shutil.copytree(REPOSITORY / "source", root / "source")
+        (root / "nbgrader_config.py").touch()
+        stock = [measure(root, "nbgrader", "generate_assignment", name)]
+        ours = [measure(root, "grader", step, name) for step in ("release", "audit")]
+        measure(root, "grader", "simulate", name, "--students", 60)
+        notebook = min(root.glob(f"submitted/*/{name}/*.ipynb"))
+        ours.append(measure(root, "grader", "check", notebook, may_fail=True))
+        stock.append(measure(root, "nbgrader", "validate", notebook))
+        alone = shutil.copytree(root, folder / f"{name}-alone")
+        ours.append(measure(alone, "grader", "grade", name, "--student", notebook.parts[-3]))
+        row(name, *(each.seconds for each in (*ours, *every_command(root, name).values(), *stock)))
+
+
+def start(folder: Path) -> None:
+    heading("Start-up", "grader, s", "nbgrader --version, s", "ratio")
+    stock = quickest(folder, "nbgrader", "--version")
+    versus("grader --help", quickest(folder, "grader", "--help"), stock)
+    versus("import grader", quickest(folder, "python", "-c", "import grader"), stock)
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "light": lambda folder: beside_stock(folder, "Light", LIGHT, 200),
+    "heavy": lambda folder: beside_stock(folder, "Heavy", HEAVY, 60),
+    "stdlib": lambda folder: beside_stock(folder, "Standard library", STANDARD_LIBRARY, 200),
+    "scale": scale,
+    "course": course,
+    "start": start,
+}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= PARTS.keys():
+        sys.exit(f"The parts are {', '.join(PARTS)}.")
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))
