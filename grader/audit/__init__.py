@@ -1,0 +1,1 @@
+"""Tests of the tests: known answers, mutants, named mistakes and simulated classes."""

@@ -1,0 +1,31 @@
+"""Marks that excuse a surviving mutant: its changed lines, as comments, under a reason."""
+
+from collections.abc import Sequence
+
+from grader.audit.answers import UNEXPLAINED, KnownAnswer, as_block
+from grader.audit.exercises import Exercise
+from grader.audit.mutants import Mutant
+
+
+def as_mark(exercise: Exercise, mutant: Mutant) -> str:
+    comments = "\n".join(f"# {line}" for line in _bare(mutant.after))
+    return as_block(exercise.label, comments, UNEXPLAINED, "equivalent")
+
+
+def covers(mark: KnownAnswer, exercise: Exercise, mutant: Mutant) -> bool:
+    return mark.exercise == exercise and _text(mutant.after) in _text(mark.code.split("\n"))
+
+
+def unused_lines(mark: KnownAnswer, survivors: Sequence[tuple[Exercise, Mutant]]) -> list[str]:
+    """The lines of a mark that excuse no survivor, as the solution or the tests have changed."""
+    covered = [mutant for exercise, mutant in survivors if covers(mark, exercise, mutant)]
+    used = {line for mutant in covered for line in _bare(mutant.after)}
+    return [line for line in _bare(mark.code.split("\n")) if line not in used]
+
+
+def _bare(lines: Sequence[str]) -> list[str]:
+    return [bare for line in lines if (bare := line.lstrip("# \t").rstrip())]
+
+
+def _text(lines: Sequence[str]) -> str:
+    return "\n".join(["", *_bare(lines), ""])
