@@ -1,0 +1,62 @@
+import ast
+import re
+from random import Random
+
+from grader.reports.similarity import Similarity, lines_with
+
+GIVEN = "def summary(rows, k=3):\n    table = sorted(rows, key=len)[::-1] + [[0] * k] * 12 + rows\n"
+SHORT = ("sum(xs) / len(xs)", "np.mean(xs)", "float(np.asarray(xs).mean())", "np.sum(xs) / len(xs)")
+
+
+def program(seed, lines=20):
+    """Generated code that has no more in common with another seed's than chance gives."""
+    random = Random(seed)
+
+    def term(depth):
+        if not depth:
+            return random.choice(["va", "vb", "vc", "1", "2", "'text'"])
+        shape = random.choice(["{} + {}", "{} * {}", "max({}, {})", "np.dot({}, {})", "va[{}:{}]"])
+        return shape.format(term(depth - 1), term(random.randrange(depth)))
+
+    return "".join(f"    v{random.choice('abc')} = {term(3)}\n" for _ in range(lines))
+
+
+def disguised(code):
+    renamed = re.sub(r"\bv([abc])\b", r"my_\1_value", code)
+    return ast.unparse(ast.parse(renamed)).replace("\n", "  # all my own work\n\n")
+
+
+def pairs(codes):
+    similarity = Similarity([GIVEN])
+    for student, code in codes.items():
+        similarity.add(student, code)
+    return similarity.pairs(20)[0]
+
+
+def test_renamed_and_reformatted_copies_rank_first():
+    codes = {f"s{number}": GIVEN + program(number) for number in range(60)}
+    codes["copy"] = disguised(codes["s7"])
+    codes["partial copy"] = GIVEN + program(100) + program(9, lines=10)
+    whole, partial = pairs(codes)
+    assert (whole.first, whole.second, whole.share) == ("s7", "copy", 1)
+    assert (partial.first, partial.second) == ("s9", "partial copy")
+    assert set(range(23, 33)) <= lines_with(codes["partial copy"], partial.runs)
+    assert len(lines_with(codes["partial copy"], partial.runs)) < 16
+
+
+def test_copy_is_found_in_a_class_of_three():
+    codes = {"a": GIVEN + program(1), "b": GIVEN + program(2), "c": disguised(GIVEN + program(1))}
+    assert [(pair.first, pair.second) for pair in pairs(codes)] == [("a", "c")]
+
+
+def test_independent_short_answers_are_not_flagged():
+    assert pairs({f"s{n}": f"{GIVEN}    return {SHORT[n % 4]}" for n in range(8)}) == []
+
+
+def test_what_much_of_the_class_wrote_is_ignored():
+    codes = {f"s{number}": GIVEN + program(max(number, 15)) for number in range(40)}
+    assert pairs(codes) == []
+
+
+def test_broken_and_empty_code_is_no_obstacle():
+    assert pairs({}) == pairs({"a": "", "b": "'''never closed (", "c": "%time \ud800 '"}) == []
