@@ -26,7 +26,7 @@ def _restore(draft: Draft, piece: Piece, slot: int) -> None:
     repointed = bool(piece.cell.grade_id) and piece.cell.points != original.cell.points
     if not repointed and (piece.cell.source == original.cell.source or piece.text == original.text):
         return
-    if _is_as_released(piece.cell):
+    if is_as_released(piece.cell):
         draft.repairs.append(_OTHER_EDITION)
         return
     if repointed:
@@ -42,7 +42,7 @@ def _restore(draft: Draft, piece: Piece, slot: int) -> None:
 
 def _dissolve(draft: Draft, piece: Piece, slot: int | None) -> None:
     """Remove an edited copy of a test, or a test that the release no longer has."""
-    if _is_as_released(piece.cell):
+    if is_as_released(piece.cell):
         draft.repairs.append(_OTHER_EDITION)
         draft.substitute(piece, [])
         return
@@ -105,8 +105,8 @@ def _borders_on_blank(draft: Draft, slot: int) -> bool:
     return not all(draft.is_answered(filled.get(n)) for n in nearest)
 
 
-def _is_as_released(cell: Cell) -> bool:
-    """Whether a locked cell still has the checksum that nbgrader gave it in some release."""
+def is_as_released(cell: Cell) -> bool:
+    """Whether a cell still has the checksum that nbgrader gave it in some release."""
     graded = bool(cell.tags.get("grade"))
     parts = [cell.source, cell.cell_type, graded, cell.is_answer, cell.is_locked, cell.grade_id]
     text = "".join(map(str, [*parts, cell.points] if graded else parts))
