@@ -117,6 +117,9 @@ def assign(points, centres):
 
     return vq(points.astype(float), centres.astype(float))[0]
 
+# %% equivalent assign: Dividing every distance by the number of features keeps the nearest centre.
+# return (differences**2).mean(axis=-1).argmin(axis=1)
+
 # %% right update: adds up sums and counts
 def update(points, labels, centres):
     sums = np.zeros(centres.shape)
@@ -326,6 +329,9 @@ def fit_kmeans(points, k):
 def fit_kmeans(points, k):
     return KMeans(n_clusters=k, n_init=10).fit_predict(points)
 
+# %% equivalent fit: The task allows any number of starts from 10 upwards.
+# return KMeans(n_clusters=k, n_init=11, random_state=0).fit_predict(points)
+
 # %% right sweep: fills a frame cell by cell
 def sweep(points, ks):
     columns = ["wcss", "explained", "silhouette", "davies_bouldin"]
@@ -436,6 +442,11 @@ def profile(fleet, labels):
 def profile(fleet, labels):
     clusters = ((fleet - fleet.mean()) / fleet.std(ddof=0)).groupby(labels)
     return clusters.mean().assign(drivers=clusters.size())
+
+# %% wrong profile: You renumber the rows, so the index no longer says which cluster each row describes.
+def profile(fleet, labels):
+    clusters = fleet.groupby(labels)
+    return clusters.mean().assign(drivers=clusters.size()).reset_index(drop=True)
 
 # %% right blobs: uses the global generator, unseeded
 def three_blobs(spread, size=100):

@@ -213,6 +213,9 @@ def assign(X, centres, categorical_idx, gamma):
 def assign(X, centres, categorical_idx, gamma):
     return np.array([np.argmin([mixed_distance(r, c, categorical_idx, gamma) for r in X]) for c in centres])
 
+# %% equivalent assign: The mixed distance is symmetric.
+# distances = [[mixed_distance(c, row, categorical_idx, gamma) for c in centres] for row in X]
+
 # %% right cost: looks each row's prototype up in a dictionary
 def total_cost(X, labels, categorical_idx, gamma):
     centres = {c: prototype(X[labels == c], categorical_idx) for c in set(labels)}
@@ -244,28 +247,31 @@ def total_cost(X, labels, categorical_idx, gamma):
     centres = [prototype(X[labels == c], categorical_idx) for c in set(labels)]
     return sum(min(mixed_distance(r, c, categorical_idx, gamma) for c in centres) for r in X)
 
+# %% equivalent cost: The mixed distance is symmetric.
+# cost += sum(mixed_distance(centre, row, categorical_idx, gamma) for row in members)
+
 # %% right fit: Huang's start with another seed
-def fit_prototypes(X, categorical_idx, k, gamma):
-    model = KPrototypes(n_clusters=k, init="Huang", gamma=gamma, n_init=5, random_state=42)
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
+    model = KPrototypes(n_clusters=k, init="Huang", gamma=gamma, n_init=starts, random_state=42)
     model.fit_predict(X, categorical=categorical_idx)
     return model
 
-# %% right fit: the library's ten starts, on a DataFrame
-def fit_prototypes(X, categorical_idx, k, gamma):
-    model = KPrototypes(k, gamma=gamma, init="Cao", random_state=2027)
+# %% right fit: Cao's start with another seed, on a DataFrame
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
+    model = KPrototypes(k, gamma=gamma, init="Cao", n_init=starts, random_state=2027)
     return model.fit(pd.DataFrame(X), categorical=list(categorical_idx))
 
 # %% wrong fit: You do not pass gamma on, so the library picks its own.
-def fit_prototypes(X, categorical_idx, k, gamma):
-    return KPrototypes(k, n_init=5, random_state=0).fit(X, categorical=categorical_idx)
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
+    return KPrototypes(k, n_init=starts, random_state=0).fit(X, categorical=categorical_idx)
 
-# %% wrong fit: You try too few starts. The first numeric centres are random even with Cao's method, so a single start can end badly.
-def fit_prototypes(X, categorical_idx, k, gamma):
+# %% wrong fit: You try one start, however many are asked for. The first numeric centres are random even with Cao's method, so a single start can end badly.
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
     return KPrototypes(k, gamma=gamma, n_init=1, random_state=0).fit(X, categorical=categorical_idx)
 
 # %% wrong fit: Your starts are not seeded, so the same call can give different clusters each time.
-def fit_prototypes(X, categorical_idx, k, gamma):
-    return KPrototypes(k, gamma=gamma, n_init=5).fit(X, categorical=categorical_idx)
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
+    return KPrototypes(k, gamma=gamma, n_init=starts).fit(X, categorical=categorical_idx)
 
 # %% right centroids: takes the columns off one by one
 def read_centroids(centroids, table):
@@ -313,6 +319,27 @@ def plot_elbow(ks, costs, ax):
 def plot_elbow(ks, costs, ax):
     ax.plot(ks, costs, marker="o")
     return ax
+
+# %% right choose: computes all the gains at once
+def find_elbow(ks, costs, min_gain=0.1):
+    small = np.flatnonzero(-np.diff(costs) / costs[:-1] < min_gain)
+    return ks[small[0]] if len(small) else max(ks)
+
+# %% wrong choose: You return the k after the small gain, so you keep the very cluster that was not worth adding.
+def find_elbow(ks, costs, min_gain=0.1):
+    for i in range(1, len(ks)):
+        if 1 - costs[i] / costs[i - 1] < min_gain:
+            return ks[i]
+    return ks[-1]
+
+# %% wrong choose: You take the k with the lowest cost, which is nearly always the largest one you tried.
+def find_elbow(ks, costs, min_gain=0.1):
+    return ks[np.argmin(costs)]
+
+# %% wrong choose: You measure each saving against the very first cost. The gain is a share of the cost at that k.
+def find_elbow(ks, costs, min_gain=0.1):
+    small = np.flatnonzero(-np.diff(costs) / costs[0] < min_gain)
+    return ks[small[0]] if len(small) else ks[-1]
 
 # %% right segment: a pandas pipeline with its own model
 def segment(table, k, gamma):
