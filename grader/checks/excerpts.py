@@ -24,7 +24,7 @@ def shorten(text: str) -> str:
 
 def _show(value: Plain, depth: int) -> str:
     if (number := views.as_number(value)) is not None:
-        return str(number) if isinstance(number, int) else f"{number:.10g}"
+        return str(number) if isinstance(number, int) else f"{number + 0.0:.10g}"
     if value is None or isinstance(value, str):
         return repr(value and value[:_LENGTH])
     if isinstance(value, Atom):

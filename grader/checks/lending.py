@@ -1,65 +1,66 @@
-"""In a Jupyter kernel, a test cell only borrows the names that it imports.
+"""A test cell only borrows the names that it imports.
 
 A student may have a function named `check` or a count named `np`. Their code keeps seeing its
 own, during a check and after the cell, while the check sees the cell's.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from types import FunctionType
 from typing import Any
 
 from grader.checks import origins
-from grader.checks.running import Check
 
 
 class Lender:
     def __init__(self) -> None:
-        self._namespace: dict[str, object] = {}
+        self._shell: Any = None
         self._before: dict[str, object] = {}
         self._borrowed: dict[str, object] = {}
 
     def attach(self) -> None:
-        """Call before `from grader import ...` has bound anything."""
-        shell = kernel_shell()
-        if shell is not None:
-            self._namespace = shell.user_ns
-            self._remember()
+        """Follow the cells of the running IPython shell, if there is one."""
+        shell = current_shell()
+        if shell is not None and shell is not self._shell:
+            self._shell = shell
+            # The cell that first imports grader is already running, but has not bound `check` yet.
+            self._before = dict(shell.user_ns)
             shell.events.register("pre_run_cell", self._remember)
             shell.events.register("post_run_cell", self._give_back)
 
-    def _remember(self, info: object = None) -> None:
-        self._before = dict(self._namespace)
+    def _remember(self, info: Any) -> None:
+        # Holding on to the variables in other cells would keep `del` from freeing them.
+        self._before = dict(self._shell.user_ns) if "@check" in info.raw_cell else {}
 
     def _give_back(self, result: object) -> None:
-        self._namespace.update(self._borrowed)
+        self._shell.user_ns.update(self._borrowed)
         self._before, self._borrowed = {}, {}
 
     @contextmanager
-    def students_names(self, check: Check) -> Iterator[Check]:
-        body, namespace = check.body, self._namespace
+    def students_names(self, body: Callable[[], object]) -> Iterator[Callable[[], object]]:
+        """Put the student's values back for now, and give a body that still has the cell's."""
+        namespace = body.__globals__
         self._borrowed = {
-            name: self._before[name]
-            for name, is_import in origins.cell_bindings(body.__code__).items()
-            if is_import and self._before.get(name, namespace.get(name)) is not namespace.get(name)
+            name: value
+            for name, value in self._before.items()
+            if namespace.get(name, value) is not value
+            and not name.startswith("_")
+            and origins.cell_bindings(body.__code__).get(name)
         }
         if not self._borrowed:
-            yield check
+            yield body
             return
         cells = dict(namespace)
         namespace.update(self._borrowed)
         try:
-            own = FunctionType(body.__code__, cells, None, body.__defaults__, body.__closure__)
-            yield replace(check, body=own)
+            yield FunctionType(body.__code__, cells, None, body.__defaults__, body.__closure__)
         finally:
-            namespace.update({name: cells[name] for name in self._borrowed if name in cells})
+            namespace.update({name: cells[name] for name in self._borrowed})
 
 
-def kernel_shell() -> Any:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return shell if hasattr(shell, "kernel") else None
+def current_shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
 lender = Lender()

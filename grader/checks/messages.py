@@ -1,5 +1,7 @@
 """Fixed sentences for students. None of them can carry anything that a run produced."""
 
+import builtins
+
 from grader.checks.plain import Atom, Items, Members, Numbers, Pairs, Plain, Plot, Table
 
 _ERRORS = {
@@ -44,6 +46,12 @@ _ATOMS = {
 }
 
 DIFFERENT_COUNT = "The check looked at another number of values than it does for the solution."
+
+
+def error_name(error: BaseException) -> str:
+    """The nearest type with a well-known name. That of a student's own could carry data."""
+    names = [kind.__name__ for kind in type(error).__mro__]
+    return next(name for name in names if name in _ERRORS or name in vars(builtins))
 
 
 def explain_error(type_name: str) -> str:

@@ -11,7 +11,7 @@ from grader.checks import drawings, plain, portable, rules, views
 from grader.checks.observing import Observer
 from grader.checks.plain import Atom, Members, Plain, Plot, Table
 from grader.checks.rules import BrokenCheck, Rule
-from grader.checks.running import Check, Observation, Performance
+from grader.checks.running import Observation, Performance
 from grader.checks.watching import Watch
 
 MAX_OBSERVATIONS = 10_000
@@ -22,16 +22,19 @@ _GENERATOR = MT19937()
 
 
 class Recorder:
-    def __init__(self, check: Check, with_rules: bool) -> None:
+    def __init__(
+        self, body: Callable[[], object], forbid: tuple[str, ...], with_rules: bool
+    ) -> None:
         self.unfinished: set[object] = set()
         """The calls of `expect` that no rule has followed yet."""
-        self._check = check
+        self._body = body
+        self._forbid = forbid
         self._with_rules = with_rules
         self._observations: list[Observation] = []
         self._room = MAX_CHECK_BYTES
 
     def run(self, seed: int) -> Performance:
-        watch = Watch(self._check.forbid, self._check.body)
+        watch = Watch(self._forbid, self._body)
         error = None
         try:
             with _seeded(seed), _closing_new_figures():
@@ -48,7 +51,7 @@ class Recorder:
     def capture(self, rule: Callable[..., object], context: Mapping[str, object]) -> Rule:
         if not self._with_rules:
             return rules.Equal()
-        return portable.capture(rule, context, self._check.body.__code__)
+        return portable.capture(rule, context, self._body.__code__)
 
     def record(self, value: object, label: str, rule: Rule) -> None:
         if len(self._observations) == MAX_OBSERVATIONS:

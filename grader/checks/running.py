@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from grader.checks import origins
+from grader.checks.lending import lender
 from grader.checks.rules import BrokenCheck
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def take_over(handler: Callable[[Check], None]) -> None:
     """From now on, `@check` only calls `handler`."""
     # Imported here once, so that no fork of this process pays for it.
     importlib.import_module("grader.checks.recording")
+    lender.attach()
     _process.handler = handler
 
 
@@ -84,8 +86,9 @@ def perform(check: Check, *, rules: bool, seed: int) -> Performance:
     """Run the check. With `rules`, the run is the solution's and also records how to compare."""
     from grader.checks.recording import Recorder
 
-    recorder = _process.recorder = Recorder(check, rules)
-    try:
-        return recorder.run(seed)
-    finally:
-        _process.recorder = None
+    with lender.students_names(check.body) as body:
+        _process.recorder = Recorder(body, check.forbid, rules)
+        try:
+            return _process.recorder.run(seed)
+        finally:
+            _process.recorder = None

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.checks import messages, origins, plain, rules, visible
 from grader.checks.comparing import compare
 from grader.checks.excerpts import excerpt, shorten
-from grader.checks.lending import kernel_shell, lender
+from grader.checks.lending import current_shell
 from grader.checks.running import Check, Observation, Performance, perform
 
 _SHOWN_VALUES = 5
@@ -27,7 +27,9 @@ def show(check: Check) -> None:
     except visible.Unusable as error:
         _fail(check, [str(error)])
         return
-    if references is None:
+    if references is None and os.environ.get("NBGRADER_EXECUTION") == "validate" and _is_release():
+        _fail(check, [f"{visible.FILE} is missing. Put it beside the notebook to get a verdict."])
+    elif references is None:
         _preview(check)
     elif (expected := references.get(check.identity)) is None:
         advice = "Undo your changes to this cell, or fetch the assignment again."
@@ -38,9 +40,14 @@ def show(check: Check) -> None:
         print(f"✓ {check.name}", flush=True)
 
 
+def _is_release() -> bool:
+    """Whether no cell so far has had one of the regions that releasing takes out."""
+    cells = getattr(current_shell(), "user_ns", {}).get("_ih", ())
+    return not any("BEGIN SOLUTION" in cell or "BEGIN HIDDEN TESTS" in cell for cell in cells)
+
+
 def _perform(check: Check, *, rules: bool) -> Performance:
-    with lender.students_names(check) as own:
-        performance = perform(own, rules=rules, seed=visible.SEED)
+    performance = perform(check, rules=rules, seed=visible.SEED)
     if isinstance(performance.error, KeyboardInterrupt):
         raise performance.error
     return performance
@@ -82,8 +89,6 @@ def _faults(check: Check, performance: Performance, expected: tuple[Observation,
 
 def _explain(error: BaseException, check: Check) -> list[str]:
     """The error and the notebook's line that led to it, in place of a traceback."""
-    known = (k.__name__ for k in type(error).__mro__ if k.__module__ == "builtins")
-    name = "Failed" if type(error).__name__ == "Failed" else next(known)
     text = f"{type(error).__name__}: {str(error).strip()}".rstrip(": ")
     lines = [shorten(line) for line in text.splitlines() if line.strip()][:8]
     own = [
@@ -96,7 +101,7 @@ def _explain(error: BaseException, check: Check) -> list[str]:
         place = "the check" if code is check.body.__code__ else code.co_name
         line = traceback.FrameSummary(code.co_filename, number, place).line
         lines.append(f"in {place}, line {number}: {line}")
-    return [messages.explain_error(name), *(f"  {line}" for line in lines)]
+    return [messages.explain_error(messages.error_name(error)), *(f"  {line}" for line in lines)]
 
 
 def _fail(check: Check, lines: list[str]) -> None:
@@ -110,7 +115,7 @@ def _block(heading: str, lines: list[str]) -> str:
 
 def _references() -> dict[str, tuple[Observation, ...]] | None:
     # A kernel starts in the notebook's folder, but the student may have left it since.
-    for folder in (getattr(kernel_shell(), "starting_dir", "."), "."):
+    for folder in (getattr(current_shell(), "starting_dir", "."), "."):
         if (path := Path(folder, visible.FILE)).is_file():
             return _load(path.read_bytes())
     return None

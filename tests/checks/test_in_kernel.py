@@ -109,6 +109,15 @@ def test_the_instructor_sees_what_would_be_recorded(run, folder):
     assert text(run(impossible)).startswith("✗")
 
 
+def test_validation_without_the_references_passes_only_the_source(run, folder):
+    (folder / visible.FILE).unlink()
+    released = run("%env NBGRADER_EXECUTION=validate", SOLUTION, TEST)
+    source = run("### BEGIN SOLUTION", TEST)
+    run("%env NBGRADER_EXECUTION=")
+    assert "is missing" in text(released) and not validates(released)
+    assert validates(source)
+
+
 def test_stock_autograding_never_passes_a_check(run):
     outputs = run(SOLUTION, "%env NBGRADER_EXECUTION=autograde", TEST)
     run("%env NBGRADER_EXECUTION=")

@@ -86,8 +86,12 @@ def test_pytest_and_numpy_testing_work_in_a_check(statement, failure):
     [(_, right)] = run_cells("from math import sqrt as f", test)
     [(_, wrong)] = run_cells("f = lambda x: x", test)
     assert right.error is None
-    assert type(wrong.error).__name__ == failure
+    assert messages.error_name(wrong.error) == failure
     assert messages.explain_error(failure) != messages.explain_error("SomethingElse")
+
+
+def test_a_students_own_exception_goes_by_its_built_in_base():
+    assert messages.error_name(type("Input7391", (KeyError,), {})()) == "KeyError"
 
 
 @pytest.mark.parametrize(

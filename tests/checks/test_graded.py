@@ -1,0 +1,46 @@
+"""Checks behave under `grader grade` as they do in a kernel."""
+
+from courses import answer, auto_scores, graded, hand_in, locked, make_course, run
+
+SOLUTION = """
+def half(x):
+    ### BEGIN SOLUTION
+    return x / 2
+    ### END SOLUTION
+"""
+TEST = """
+from grader import check, expect
+import numpy as np
+import pytest
+
+@check("Halves an array", forbid=["statistics"])
+def _():
+    expect(half(np.array([3.0, 1.0]))).close()
+
+### BEGIN HIDDEN TESTS
+@check("Halves a number", forbid=["statistics"])
+def _():
+    from statistics import mean
+    assert half(1) == pytest.approx(mean([0, 1]))
+    expect(half(4)).satisfies(lambda got, reference: np.isclose(got, reference))
+### END HIDDEN TESTS
+"""
+ANSWERS = {
+    "variables": ("check = expect = np = 3\ndef half(x): return x / 2", 4),
+    "own-check": ("def check(x): return x\ndef half(x): return check(x) / 2", 4),
+    "own-np": ("np, expect = 2, 0\ndef half(x): return x / np + expect", 4),
+    "library": ("def half(x): return x * average([0, 1])", 0),
+    "wrong": ("def half(x): return x / 3", 0),
+}
+
+
+def test_a_students_names_cost_nothing_and_a_forbidden_library_everything(tmp_path):
+    setup = locked("setup", "from statistics import fmean as average")
+    make_course(tmp_path, [setup, answer("half", SOLUTION), graded("test", 4, TEST)])
+    run(tmp_path, "grader", "release", "hw")
+    for student, (code, _) in ANSWERS.items():
+        hand_in(tmp_path, student, {"half": code})
+    run(tmp_path, "grader", "grade", "hw", "--no-sandbox")
+    assert auto_scores(tmp_path) == {
+        name: {"test": points} for name, (_, points) in ANSWERS.items()
+    }
