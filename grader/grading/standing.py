@@ -87,7 +87,7 @@ def _standing(
     folder = course.folder("submitted", assignment.name, person.id)
     handed_in = folder.is_dir()
     result = store.load_result(course, assignment.name, person.id) if record.grades else None
-    marks = tuple(_marks(assignment, result, record)) if record.grades else ()
+    marks = tuple(_marks(assignment, record)) if record.grades else ()
     attention = list(result.flags if result else ())
     if not record.grades:
         status = Status.NOT_GRADED if handed_in else Status.MISSING
@@ -115,33 +115,29 @@ def _standing(
         penalty=round(record.penalty, 10),
         earned=earned,
         total=max(0.0, round(earned - record.penalty, 10)),
-        points=sum(cell.points for one in assignment.release.values() for cell in one.cells),
+        points=sum(question.points for question in assignment.questions),
         attention=tuple(attention),
     )
 
 
-def _marks(assignment: Assignment, result: Result | None, record: Record) -> Iterator[Mark]:
-    scores = {(s.notebook, s.grade_id): s for s in result.scores} if result else {}
+def _marks(assignment: Assignment, record: Record) -> Iterator[Mark]:
     comments = dict(record.comments)
-    for notebook, content in assignment.release.items():
-        for cell in content.cells:
-            if cell.is_graded:
-                key = notebook, cell.grade_id
-                grade = record.grades.get(key, Grade())
-                score = scores.get(key)
-                # The Formgrader takes comments on answer cells, and scores on the tests below.
-                commented = (*(score.answer_ids if score else ()), cell.grade_id)
-                said = (comments.pop((notebook, grade_id), "") for grade_id in commented)
-                yield Mark(
-                    *key,
-                    title=score.title if score and score.title else cell.grade_id,
-                    points=cell.points,
-                    earned=grade.score,
-                    manual=not cell.is_test,
-                    comment="\n\n".join(filter(None, said)),
-                    needs_marking=grade.needs_marking,
-                    overridden=grade.overridden,
-                )
+    for question in assignment.questions:
+        grade = record.grades.get(question.key, Grade())
+        # The Formgrader takes comments on answer cells, and scores on the tests below them.
+        commented = (*question.answer_ids, question.grade_id)
+        said = (comments.pop((question.notebook, grade_id), "") for grade_id in commented)
+        yield Mark(
+            notebook=question.notebook,
+            grade_id=question.grade_id,
+            title=question.title or question.grade_id,
+            points=question.points,
+            earned=grade.score,
+            manual=question.manual,
+            comment="\n\n".join(filter(None, said)),
+            needs_marking=grade.needs_marking,
+            overridden=grade.overridden,
+        )
 
 
 def _status(result: Result | None, marks: tuple[Mark, ...]) -> Status:

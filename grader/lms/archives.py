@@ -44,6 +44,7 @@ class Limit:
 
 
 DOWNLOAD = Limit(size=10 * 10**9, files=200_000)
+SUBMISSION = Limit(finding.MAX_TOTAL_BYTES, finding.MAX_FILES)
 
 
 @dataclass(frozen=True, slots=True)

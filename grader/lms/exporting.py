@@ -1,8 +1,7 @@
 """Grades as a table of our own. A cell without a grade is empty, never 0."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -10,33 +9,24 @@ import sqlalchemy as sa
 from grader.course import deadlines, gradebook
 from grader.course.course import Course
 from grader.errors import GraderError
+from grader.grading.assignment import released
+from grader.grading.questions import Key, Question
 from grader.grading.result import Status
-from grader.grading.standing import Mark, Standing, standings
+from grader.grading.standing import Standing, standings
 from grader.lms.spreadsheets import Value, write_table
 
 IDENTITY = ("student", "name", "email", "status")
 SUMMARY = ("earned", "penalty", "total", "out of", "submitted", "deadline", "attention")
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    """A student's row, until the questions' columns are known."""
-
-    identity: tuple[Value, ...]
-    marks: tuple[float | None, ...]
-    summary: tuple[Value, ...]
-
-
 def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
-    lines, statuses = [], Counter[Status]()
-    model: tuple[Mark, ...] = ()
+    columns = _columns(released(course, name).questions)
+    rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
+    statuses = Counter[Status]()
     for standing in standings(course, name):
-        lines.append(_line(course, standing))
+        rows.append(_row(course, standing, columns.values()))
         statuses[standing.status] += 1
-        # Only a result knows the questions' titles.
-        if standing.result or not model:
-            model = standing.marks
-    write_table(out, _rows(lines, _questions(model)))
+    write_table(out, rows)
     return statuses
 
 
@@ -67,8 +57,8 @@ def _released(course: Course) -> list[str]:
     with gradebook.connect(course) as connection:
         order = table.c.duedate.is_(None), table.c.duedate, table.c.name
         names = connection.scalars(sa.select(table.c.name).order_by(*order)).all()
-    if released := [name for name in names if course.folder("release", name).is_dir()]:
-        return released
+    if found := [name for name in names if course.folder("release", name).is_dir()]:
+        return found
     raise GraderError("no assignment has been released.\nRun `grader release` first.")
 
 
@@ -80,41 +70,31 @@ def _course_total(grades: dict[str, tuple[float | None, Status]]) -> tuple[str, 
     return summary, sum(totals) if totals and set(open_.values()) <= {Status.MISSING} else None
 
 
-def _line(course: Course, standing: Standing) -> Line:
-    counts = standing.final or standing.status is Status.AWAITING_MARKING
-    totals = standing.earned, standing.penalty, standing.total
-    moments = standing.submitted, standing.deadline
-    return Line(
-        (standing.student, standing.name, standing.email, standing.status),
-        tuple(None if mark.needs_marking else mark.earned for mark in standing.marks if counts),
-        (
-            *(value if standing.final else None for value in totals),
-            standing.points,
-            *(deadlines.show_time(course, moment) if moment else "" for moment in moments),
-            "; ".join(standing.attention),
-        ),
-    )
-
-
-def _questions(marks: Sequence[Mark]) -> dict[str, list[int]]:
-    """Each question's column title, with the positions of the marks that add up to it."""
-    several = len({mark.notebook for mark in marks}) > 1
-    positions = defaultdict(list)
-    for position, mark in enumerate(marks):
-        positions[f"{mark.notebook}: {mark.title}" if several else mark.title].append(position)
+def _columns(questions: Sequence[Question]) -> dict[str, list[Key]]:
+    """A column for each heading, with the cells that add up to it."""
+    several = len({question.notebook for question in questions}) > 1
+    groups = defaultdict(list)
+    for question in questions:
+        title = question.title or question.grade_id
+        groups[f"{question.notebook}: {title}" if several else title].append(question)
     return {
-        f"{title} (max {sum(marks[position].points for position in own):g})": own
-        for title, own in positions.items()
+        f"{title} (max {sum(one.points for one in group):g})": [one.key for one in group]
+        for title, group in groups.items()
     }
 
 
-def _rows(lines: Sequence[Line], questions: dict[str, list[int]]) -> Iterator[Sequence[Value]]:
-    yield [*IDENTITY, *questions, *SUMMARY]
-    for line in lines:
-        scores = (_question_score(line.marks, own) for own in questions.values())
-        yield [*line.identity, *scores, *line.summary]
-
-
-def _question_score(marks: Sequence[float | None], positions: list[int]) -> float | None:
-    own = [marks[position] for position in positions] if marks else [None]
-    return None if None in own else sum(filter(None, own))
+def _row(course: Course, standing: Standing, columns: Iterable[list[Key]]) -> list[Value]:
+    scores = {}
+    if standing.final or standing.status is Status.AWAITING_MARKING:
+        marks = (mark for mark in standing.marks if not mark.needs_marking)
+        scores = {(mark.notebook, mark.grade_id): mark.earned or 0 for mark in marks}
+    totals = standing.earned, standing.penalty, standing.total
+    moments = standing.submitted, standing.deadline
+    return [
+        *(standing.student, standing.name, standing.email, standing.status),
+        *(sum(scores[k] for k in keys) if scores.keys() >= {*keys} else None for keys in columns),
+        *(value if standing.final else None for value in totals),
+        standing.points,
+        *(deadlines.show_time(course, moment) if moment else "" for moment in moments),
+        "; ".join(standing.attention),
+    ]

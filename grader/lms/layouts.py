@@ -3,11 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from grader.course.people import VALID_ID, Person, fold, split_name
-from grader.lms.archives import Item, may_be_work, shared_folders
+from grader.lms.archives import (
+    DOWNLOAD,
+    SUBMISSION,
+    Item,
+    Refused,
+    is_zip,
+    may_be_work,
+    shared_folders,
+    unzip,
+)
 from grader.lms.names import Directory, label_pattern
 
 System = Literal["Moodle", "Canvas", "ILIAS", "plain"]
@@ -51,21 +61,42 @@ class Download:
 Placed = Iterator[tuple[Sender, Upload]]
 
 
-def sort_files(items: Sequence[Item], titles: Collection[str], known: Sequence[Person]) -> Download:
+def sort_files(
+    items: Sequence[Item], titles: Collection[str], known: Sequence[Person], *, unwrap: bool = True
+) -> Download:
     """`titles` are the names of the assignment and its notebooks, and `known` is the roster."""
     readers: dict[System, Callable[[], Placed]] = {
         "Moodle": lambda: _moodle(items),
         "Canvas": lambda: _canvas(items, {person.lms_user_id for person in known}),
         "ILIAS": lambda: _ilias(items, {person.id.casefold() for person in known}),
     }
-    work = sum(map(may_be_work, items))
+    filler = label_pattern(titles)
+    work = [item for item in items if may_be_work(item)]
     for system, reader in readers.items():
         placed = list(reader())
         # Only Moodle's names cannot come about by chance.
-        most = 2 * sum(may_be_work(upload.item) for _, upload in placed) > work
-        if placed and (most or system == "Moodle"):
+        if placed and (system == "Moodle" or _is_convincing(placed, len(work), filler)):
             return _download(system, placed, items)
-    return _download("plain", list(_plain(items, titles, Directory(known))), items)
+    if len(work) == 1 and is_zip(work[0].path) and unwrap:
+        # A folder or zip that holds the LMS's zip.
+        with suppress(Refused):
+            SUBMISSION.check(work[0].size, 1)
+            inner = sort_files(unzip(work[0].read(), DOWNLOAD), titles, known, unwrap=False)
+            if inner.system != "plain":
+                return inner
+    return _download("plain", list(_plain(items, filler, Directory(known))), items)
+
+
+def _is_convincing(placed: list[tuple[Sender, Upload]], work: int, filler: re.Pattern[str]) -> bool:
+    """Whether most work fits the layout, with a name and a number that are one student's."""
+    numbers = Counter(sender.person.lms_user_id or sender for sender in {s for s, _ in placed})
+    fitting = sum(
+        may_be_work(upload.item)
+        and numbers[sender.person.lms_user_id or sender] == 1
+        and not filler.search(sender.label)
+        for sender, upload in placed
+    )
+    return 2 * fitting > work
 
 
 def _download(
@@ -123,9 +154,10 @@ def _ilias(items: Sequence[Item], logins: Collection[str]) -> Placed:
     found = [(item, *hit) for item in items if (hit := _first_match(ILIAS, item.parts[:-1]))]
     # Peer feedback lies beside the submissions, in folders of the same names.
     parents = Counter(item.parts[: min(depth, 2)] for item, depth, _ in found if may_be_work(item))
+    usual = [parent for parent, _ in parents.most_common(1)]
     for item, depth, match in found:
         parent = item.parts[: min(depth, 2)]
-        if parents and (parent == parents.most_common(1)[0][0] or _is_team(parent)):
+        if parent in usual or _is_team(parent):
             *folders, name = item.parts[depth + 1 :]
             late = ILIAS_LATE.match(name)
             parts = (*folders, name[late.end() :] if late and name[late.end() :] else name)
@@ -145,9 +177,7 @@ def _ilias_person(match: re.Match[str], logins: Collection[str]) -> Person:
     return person if VALID_ID.fullmatch(login) else replace(person, id="")
 
 
-def _plain(items: Sequence[Item], titles: Collection[str], directory: Directory) -> Placed:
-    filler = label_pattern(titles)
-
+def _plain(items: Sequence[Item], filler: re.Pattern[str], directory: Directory) -> Placed:
     def label(item: Item, depth: int) -> str:
         name = item.parts[depth][:255]
         name = EXTENSIONS.sub("", name) if depth == len(item.parts) - 1 else name

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from grader.lms.archives import (
+    SUBMISSION,
     Item,
-    Limit,
     Refused,
     is_notebook,
     is_zip,
@@ -15,9 +15,8 @@ from grader.lms.archives import (
     unzip,
 )
 from grader.lms.layouts import System, Upload
-from grader.submission.finding import MAX_DEPTH, MAX_FILES, MAX_TOTAL_BYTES, RECORDS
+from grader.submission.finding import MAX_DEPTH, RECORDS
 
-SUBMISSION = Limit(MAX_TOTAL_BYTES, MAX_FILES)
 NESTED_ZIPS = 3
 MAX_NAME = 240
 REPEAT = {

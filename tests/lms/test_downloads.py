@@ -146,6 +146,18 @@ def test_plain_files_are_matched_by_id_address_number_or_name():
     assert "Missing: ed1 (Ed Ex), ed2 (Ed Ex)" in said
 
 
+@pytest.mark.parametrize("shape", ["{}_2030_12_hw.ipynb", "hw_{}_Ex_{}/hw.ipynb"])
+def test_plain_names_that_resemble_an_lms_s_are_not_taken_for_them(shape):
+    said = collect({shape.format(name, 70 + n): name for n, name in enumerate(["al", "bo"])})
+    assert "plain download" in said
+    assert sorted(work().values()) == ["al", "bo"]
+
+
+def test_an_lms_s_zip_inside_another_is_not_taken_for_one_student_s():
+    collect({"ML-hw-77.zip": zipped({moodle("Al Ex", 1): "a", moodle("Bo Ex", 2): "b"})})
+    assert work() == {"al-ex": "a", "bo-ex": "b"}
+
+
 def test_a_folder_without_a_roster_names_its_own_students(tmp_path):
     inbox = tmp_path / "inbox"
     inbox.mkdir()
