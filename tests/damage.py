@@ -125,12 +125,11 @@ def windows_line_ends(cells):
         data["source"] = data["source"].replace("\n", "\r\n")
 
 
-ANSWERS = [f"{at(RELEASE, name)}-id" for name in RIGHT]
-
-
-def at_random(cells, random, times):
+def at_random(cells, random, times, release=RELEASE):
     """Damage right work in ways that leave no doubt about what the student answered."""
     untouched = [data["id"] for data in cells]
+    answers = [data["id"] for data in cells if data["metadata"].get("nbgrader", {}).get("solution")]
+    blanks = {grade_id(data): "".join(data["source"]) for data in release}
 
     def pick(among):
         chosen = [n for n, data in enumerate(cells) if data.get("id") in among]
@@ -155,19 +154,19 @@ def at_random(cells, random, times):
             merge(cells, upper, keep_lower=random.random() < 0.5)
 
     def split_answer():
-        position = pick(ANSWERS)
+        position = pick(answers)
         split(cells, position, random.randint(1, max(cells[position]["source"].count("\n"), 1)))
 
     def beside_answer(action):
-        position = pick(ANSWERS)
+        position = pick(answers)
         action(position, grade_id(cells[position]), position + random.randint(0, 1))
 
     def blank_copy(position, name, to):
         paste(cells, position, to)
-        cells[to]["source"] = RELEASE[at(RELEASE, name)]["source"]
+        cells[to]["source"] = blanks[name]
 
     below = dict(pairwise(untouched))
-    given = [name for name in untouched if name not in ANSWERS]
+    given = [name for name in untouched if name not in answers]
     damages = [
         lambda: delete(cells, pick(given)),
         move_any,
@@ -176,7 +175,7 @@ def at_random(cells, random, times):
         lambda: cells[pick(given)].update(source=random.choice(["", "pass"])),
         lambda: insert(cells, anywhere(), random.choice(["", "print(1 / 0)", "note = 'later'"])),
         lambda: beside_answer(lambda position, _, to: paste(cells, position, to)),
-        lambda: beside_answer(lambda _, name, to: answer_elsewhere(cells, name, to)),
+        lambda: beside_answer(lambda _, name, to: answer_elsewhere(cells, name, to, blanks[name])),
         lambda: beside_answer(blank_copy),
         merge_any,
         split_answer,
