@@ -277,16 +277,22 @@ def sklearn_predict(X_train, y_train, X_test, k, weights, p):
 def sklearn_predict(X_train, y_train, X_test, k, weights, p):
     return KNeighborsClassifier(k, p=p).fit(X_train, y_train).predict(X_test)
 
-# %% right scaling: the formula in NumPy
+# %% right scaling: scikit-learn's scaler
+from sklearn.preprocessing import StandardScaler
+
 def standardise(X_train, X_test):
-    mean, deviation = X_train.mean(axis=0), X_train.std(axis=0)
-    return (X_train - mean) / deviation, (X_test - mean) / deviation
+    scaler = StandardScaler()
+    return scaler.fit_transform(X_train), scaler.transform(X_test)
 
 # %% wrong scaling: You scale the test rows with their own mean and deviation. They must get the training rows' scale.
+from sklearn.preprocessing import StandardScaler
+
 def standardise(X_train, X_test):
     return StandardScaler().fit_transform(X_train), StandardScaler().fit_transform(X_test)
 
 # %% wrong scaling: Your mean and deviation include the test rows, so the test set leaks into training.
+from sklearn.preprocessing import StandardScaler
+
 def standardise(X_train, X_test):
     scaler = StandardScaler().fit(np.vstack([X_train, X_test]))
     return scaler.transform(X_train), scaler.transform(X_test)
@@ -400,3 +406,15 @@ supervised = {"d"}
 knn_needs = {"a", "c", "e"}
 about_scaling = {"b", "c"}
 about_cv = {"a", "d"}
+
+# %% equivalent knn-predict: The distance from a to b is the distance from b to a.
+# nearest = np.argsort(euclidean_distances(query, X_train))[:k]
+
+# %% equivalent accuracy: knn_predict uses these two only to measure the distance between them, which is symmetric.
+# predicted = [knn_predict(X_train, query, y_train, k) for query in X_test]
+
+# %% equivalent weighted-vote: Doubling every weight leaves the winner as it is.
+# weights = exact if exact.any() else 2 / distances
+
+# %% equivalent choose-k: Each candidate has five scores, so the sums rank as the means do.
+# means = np.sum([cv_scores(X, y, k) for k in candidates], axis=1)

@@ -376,3 +376,6 @@ about_summary = {"a", "b", "c"}
 # %% wrong concepts: A coefficient is per unit of its feature, and a pound is not comparable to a horsepower.
 about_model = {"b", "e"}
 about_summary = {"a", "c", "d", "e"}
+
+# %% equivalent fit: Newton's method has converged by then, so one more round changes nothing.
+# for _ in range(11):

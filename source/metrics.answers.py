@@ -370,3 +370,6 @@ about_averages = {"c", "d"}
 about_errors = {"b", "d"}
 about_thresholds = {"a", "c", "e"}
 about_averages = {"b", "c", "d"}
+
+# %% equivalent averages: Dividing all four counts by the number of classes changes no rate.
+# table = [np.mean(table, axis=0)]
