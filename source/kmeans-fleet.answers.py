@@ -370,6 +370,9 @@ def sweep(points, ks):
         }
     return pd.DataFrame(rows).T
 
+# %% equivalent sweep: The task does not ask for a name on the index.
+# return pd.DataFrame(rows, index=pd.Index(ks))
+
 # %% right choose: looks up the positions of the best values
 def choose_k(scores):
     ks = list(scores.index)
