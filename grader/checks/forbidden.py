@@ -1,12 +1,16 @@
 """What the entries of `forbid=` cover."""
 
 import functools
+import pkgutil
+import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from grader.checks import origins
+from grader.checks.rules import BrokenCheck
 
 _SEARCHED_ITEMS = 20
 _PLAIN = {bool, int, float, str, type(None)}
@@ -40,6 +44,27 @@ class Forbidden:
         if kind is FunctionType:
             return value.__globals__.get("__name__") != "__main__" or bool(vars(value))
         return kind not in _PLAIN and (kind.__module__, kind.__name__) != ("numpy", "ndarray")
+
+
+def vet(entry: str) -> None:
+    """Refuse an entry that would silently forbid nothing."""
+    package, _, rest = entry.partition(".")
+    if not rest or not (package in sys.modules or find_spec(package)):
+        return
+    try:
+        target = pkgutil.resolve_name(entry)
+    except (ImportError, AttributeError):
+        raise BrokenCheck(
+            f"forbid= names {entry}, which does not exist.\nCheck its spelling."
+        ) from None
+    members = vars(target).values() if isinstance(target, ModuleType) else [target]
+    if not hasattr(target, "__path__") and not any(
+        map(Forbidden((entry,)).entry_for_value, members)
+    ):
+        raise BrokenCheck(
+            f"forbid= names {entry}, whose code is defined elsewhere.\n"
+            f"Name the module that holds it, or all of {package}."
+        )
 
 
 @functools.lru_cache(maxsize=8192)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from numpy.random import MT19937, mtrand
 
-from grader.checks import drawings, plain, portable, rules, views
+from grader.checks import drawings, forbidden, plain, portable, rules, views
 from grader.checks.observing import Observer
 from grader.checks.plain import Atom, Members, Plain, Plot, Table
 from grader.checks.rules import BrokenCheck, Rule
@@ -37,6 +37,8 @@ class Recorder:
         watch = Watch(self._forbid, self._body)
         error = None
         try:
+            for entry in self._forbid if self._with_rules else ():
+                forbidden.vet(entry)
             with _seeded(seed), _closing_new_figures():
                 watch.run()
             if self.unfinished and self._with_rules:

@@ -105,6 +105,7 @@ def _explain(error: BaseException, check: Check) -> list[str]:
 
 
 def _fail(check: Check, lines: list[str]) -> None:
+    sys.stdout.flush()  # What the answer printed belongs above the verdict.
     # JupyterLab shows stderr in red, and nbgrader's Validate counts it as a failure.
     print(_block(f"✗ {check.name}", lines), file=sys.stderr, flush=True)
 

@@ -126,6 +126,24 @@ def test_the_checks_own_use_is_not(body, before):
     assert used(answer, ["sklearn", "scipy", "pandas"], body, before) == ""
 
 
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ("sklearn.neighbours", "does not exist"),
+        ("numpy.linalg.nrom", "does not exist"),
+        ("os.path", "defined elsewhere"),
+        ("os.path.join", "defined elsewhere"),
+        ("sklearn.metrics.pairwise", ""),
+        ("scipy.special.expit", ""),
+        ("numpy.ndarray.argsort", ""),
+        ("not_installed.part", ""),
+    ],
+)
+def test_an_entry_that_would_forbid_nothing_is_refused(entry, words):
+    [(_, done)] = run_cells(check_cell("expect(1).equal()", f"forbid={entry!r}"), rules=True)
+    assert words in str(done.error) if words else done.error is None
+
+
 def test_a_debugger_or_coverage_goes_on_after_the_check():
     def tracer(*_):
         return None
