@@ -12,6 +12,7 @@ from grader.audit.exercises import Exercise, exercises, solved_but
 from grader.audit.findings import Audit, Finding, Tally, Trial
 from grader.audit.mistakes import Mistakes, try_wrong_answer
 from grader.audit.mutants import Mutant, mutants
+from grader.audit.reliance import undeclared
 from grader.course.course import Course
 from grader.grading.assignment import Assignment
 from grader.grading.examiner import Examiner, examine
@@ -34,7 +35,9 @@ def audit(
         if not auditor.try_solution_and_blank():
             auditor.audit.notes.append("Nothing else is tried until the solution earns everything.")
             return auditor.audit
-        auditor.try_right([answer for answer in known if answer.kind == "right"])
+        right = [answer for answer in known if answer.kind == "right"]
+        auditor.try_right(right)
+        auditor.note_undeclared_uses(right)
         auditor.try_wrong([answer for answer in known if answer.kind == "wrong"])
         auditor.try_degenerate()
         auditor.try_mutants([answer for answer in known if answer.kind == "equivalent"])
@@ -91,6 +94,14 @@ class Auditor:
             losses = _losses(result.scores)
             problem = f"The right answer at {answer.place} loses points."
             self._record(answer.exercise, Trial.RIGHT, not losses, problem, losses)
+
+    def note_undeclared_uses(self, right: Sequence[KnownAnswer]) -> None:
+        if self.examiner.follows_through:
+            self.audit.notes += [
+                f"A right answer to {exercise.label} builds on {', '.join(sorted(names))}, which "
+                "its checks do not name in uses=. One slip there would cost points twice."
+                for exercise, names in undeclared(self.exercises, right, self.examiner.reference)
+            ]
 
     def try_wrong(self, answers: Sequence[KnownAnswer]) -> None:
         def grade(answer: KnownAnswer) -> list[Score]:

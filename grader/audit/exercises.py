@@ -1,9 +1,11 @@
 """The code answers of an assignment, each with the test cells that score it."""
 
+import ast
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from grader.audit.syntax import Code, bound_names
 from grader.grading.assignment import Assignment, with_sources
 from grader.submission.repairing import Work
 
@@ -18,6 +20,13 @@ class Exercise:
     solution: str
     tests: tuple[str, ...]
     """The grade ids of the test cells that score it."""
+
+    @property
+    def written_names(self) -> set[str]:
+        """The names that the solution defines and that students are not given."""
+        given = {ast.dump(statement) for statement in Code(self.given).tree.body}
+        written = [part for part in Code(self.solution).tree.body if ast.dump(part) not in given]
+        return {name for statement in written for name in bound_names(statement)}
 
 
 def exercises(assignment: Assignment) -> list[Exercise]:

@@ -9,7 +9,7 @@ import msgspec
 
 from grader.audit.answers import KnownAnswer, read_answers
 from grader.audit.exercises import solved_but
-from grader.audit.syntax import Code, bound_names, read_names
+from grader.audit.syntax import Code, bound_names, outside_names
 from grader.course.course import Course
 from grader.course.files import write_whole
 from grader.grading import stored
@@ -87,12 +87,12 @@ def _is_telling(score: Score) -> bool:
 def _may_inherit(score: Score, earlier: Sequence[Score]) -> bool:
     """Whether the answer uses a failed earlier one that follow-through did not stand in for."""
     replaced = {name for verdict in score.verdicts for name in verdict.retried}
-    used = read_names(score.answer) - bound_names(Code(score.answer).tree) - replaced
+    used = outside_names(score.answer) - replaced
     for other in reversed(earlier):
         if other.notebook != score.notebook or other.answer_ids == score.answer_ids:
             continue
         if used & bound_names(Code(other.answer).tree):
             if any(not verdict.passed for verdict in other.verdicts):
                 return True
-            used |= read_names(other.answer) - replaced
+            used |= outside_names(other.answer) - replaced
     return False

@@ -118,7 +118,7 @@ def _filled_in(
 ) -> Notebook:
     solution = assignment.solution[name].by_grade_id()
     random = Random(f"{student} {assignment.name} {name}")
-    cells = [Cell("code", f'simulated_student = "{student.id}"  # Made up by `grader simulate`.')]
+    cells = []
     is_right = True
     for cell in assignment.release[name].cells:
         code = text = cell.source
@@ -132,7 +132,8 @@ def _filled_in(
         # What the solution shows would be untrue of a wrong answer, and of the cells that try it.
         shown = outputs.get((name, code), ()) if is_right else ()
         cells.append(replace(cell, source=text, outputs=shown))
-    return replace(assignment.release[name], cells=tuple(cells))
+    label = Cell("code", f'simulated_student = "{student.id}"  # Made up by `grader simulate`.')
+    return replace(assignment.release[name], cells=(*cells, label))
 
 
 def _as_saved(notebook: Notebook) -> str:

@@ -80,6 +80,12 @@ def read_names(text: str) -> set[str]:
     return _read_names(Code(text).tree)
 
 
+def outside_names(text: str) -> set[str]:
+    """The names that a cell reads and does not define itself."""
+    tree = Code(text).tree
+    return _read_names(tree) - bound_names(tree)
+
+
 def _read_names(node: ast.AST) -> set[str]:
     if isinstance(node, ast.Name):
         return {node.id} if isinstance(node.ctx, ast.Load) else set()

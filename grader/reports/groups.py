@@ -95,3 +95,9 @@ class Groups:
             for one in self.exercises
             if one.notebook == notebook and test in one.tests and one.grade_id in cells
         ]
+
+
+def commonest(wrong: list[Wrong], most: int = 2) -> list[tuple[Wrong, Shown]]:
+    """The largest groups of the whole assignment."""
+    shared = [(test, group) for test in wrong for group in test.groups if len(group.students) > 2]
+    return sorted(shared, key=lambda pair: -len(pair[1].students))[:most]

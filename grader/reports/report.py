@@ -20,7 +20,7 @@ from grader.grading.assignment import released
 from grader.grading.result import Status
 from grader.grading.standing import Standing, standings
 from grader.reports.attention import has_score, reasons
-from grader.reports.groups import Groups
+from grader.reports.groups import Groups, commonest
 from grader.reports.items import Items
 from grader.reports.markup import highlighted
 from grader.reports.pages import render
@@ -88,6 +88,7 @@ def write_report(course: Course, name: str) -> Path:
         items=items.items(),
         suspects=items.suspects(),
         wrong=wrong,
+        commonest=commonest(wrong),
         compared=compared,
         pair_count=pair_count,
     )

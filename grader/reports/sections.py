@@ -12,7 +12,7 @@ from grader.grading.standing import Mark
 from grader.reports import markup, outputs
 from grader.submission.notebook import Cell, Notebook
 
-HEADING = re.compile(r"\A\s*#{1,6}[ \t]+(.*)\n?")
+HEADING = re.compile(r"\A\s*#{1,6}[ \t]+(.*[^#\s])[ \t#]*$", re.MULTILINE)
 LARGEST_PAGE = 500_000
 CELL_COST = 100
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
@@ -80,7 +80,7 @@ def sections(
         section.title = section.outcomes[0].mark.title if section.outcomes else heading
         for cell in cells:
             # The section's own title takes the place of the heading that it came from.
-            is_title = cell is cells[0] and heading and _letters(heading) == _letters(section.title)
+            is_title = cell is cells[0] and heading and section.title.startswith(heading)
             text = HEADING.sub("", cell.source) if is_title else cell.source
             _add(section.parts, cell, text, cell.source in given and not cell.is_answer, pictures)
         found.append(section)
@@ -122,10 +122,6 @@ def _heading(cell: Cell, given: set[str]) -> str:
     return found[1].strip() if is_given_text and (found := HEADING.match(cell.source)) else ""
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text)
-
-
 def _add(
     parts: list[Part], cell: Cell, text: str, is_given: bool, pictures: Mapping[str, str]
 ) -> None:
@@ -136,14 +132,15 @@ def _add(
         html = markup.markdown(text, {**pictures, **_attached(cell)})
     else:
         html = markup.highlighted(text)
-    if not is_given or (shown and not cell.is_locked):
+    follows_answer = any(part.is_answer for part in parts)
+    # What a given cell shows below an answer comes from that answer, so it stays in view.
+    if not is_given or (shown and (follows_answer or not cell.is_locked)):
         kind: Literal["text", "code"] = "text" if cell.cell_type == "markdown" else "code"
         parts.append(Part(kind, [html], shown, cell.is_answer))
-    elif cell.cell_type == "markdown" or shown or not any(part.is_answer for part in parts):
-        if not parts or parts[-1].kind != "given" or parts[-1].outputs:
+    elif cell.cell_type == "markdown" or not follows_answer:
+        if not parts or parts[-1].kind != "given":
             parts.append(Part("given", []))
-        parts[-1].html.append(html)
-        parts[-1].outputs += shown
+        parts[-1].html += [html, *shown]
 
 
 def _attached(cell: Cell) -> dict[str, str]:

@@ -6,6 +6,7 @@ share a rare run are ever compared, and a run is rare only up to a fixed number 
 
 import builtins
 import keyword
+import math
 import re
 import zlib
 from collections import Counter
@@ -63,7 +64,8 @@ class Similarity:
                 # One long answer copied into otherwise honest work is a small share of it.
                 if mostly or shared >= max(2 * FEWEST_SHARED, 3 * usual):
                     found[min(one, other), max(one, other)] = 2 * shared / sum(sizes), shared
-        best = sorted(found, key=found.__getitem__, reverse=True)[:most]
+        # Much code largely shared is stronger evidence than a little shared wholly.
+        best = sorted(found, key=lambda pair: -math.prod(found[pair]))[:most]
         return [
             Pair(
                 ids[a], ids[b], found[a, b][0], frozenset(np.intersect1d(rare[a], rare[b]).tolist())

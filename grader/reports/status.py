@@ -75,21 +75,21 @@ def print_json(overview: list[Progress]) -> None:
 
 
 def print_table(course: Course, overview: list[Progress]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("assignment", overflow="fold")
-    table.add_column("due")
-    for heading in ("handed in", "graded", "to mark", "to look at", "feedback", "mean"):
-        table.add_column(heading.replace(" ", "\n", 1), justify="right")
+    table = Table("assignment", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in ("handed in", "graded", "to mark", "attention", "feedback", "mean"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    steps = []
     for one in overview:
         waiting = one.statuses.get(Status.AWAITING_MARKING, 0)
         counts = map(str, (one.submitted, one.graded, waiting, one.attention, one.feedback))
-        due = deadlines.show_time(course, one.due) if one.due else "-"
         mean = "-" if one.mean is None else f"{one.mean:.1f}/{one.points:g}"
-        table.add_row(one.assignment, due if one.released else "not released", *counts, mean)
+        table.add_row(one.assignment, *([*counts, mean] if one.released else ["-"] * 6))
+        due = f"is due {deadlines.show_time(course, one.due)}" if one.due else "has no due date"
+        state = due if one.released else "is not released"
+        steps.append(f"{one.assignment} {state}. Next: {one.next}")
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
-    for one in overview:
-        console.print(f"Next for {one.assignment}: {one.next}", soft_wrap=True)
+    console.print("\n".join(steps), soft_wrap=True)
 
 
 def _is_in_gradebook(course: Course, name: str) -> bool:

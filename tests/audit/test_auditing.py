@@ -34,7 +34,7 @@ def test_each_kind_of_weak_test_is_found(tmp_path):
     cells = [
         *question("sound", "return x + 3", checks("expect(sound(4)).equal()")),
         *question("weak", "return [x * 2]", checks("expect(len(weak(2))).equal()")),
-        *question("strict", "return x", checks("expect(repr(strict(2))).equal()")),
+        *question("strict", "return sound(x)", checks("expect(repr(strict(2))).equal()")),
         *question("free", "return x", checks("expect(1).equal()", "expect(free(7)).equal()")),
     ]
     answers = (
@@ -62,6 +62,9 @@ def test_each_kind_of_weak_test_is_found(tmp_path):
         ("weak", "The wrong answer at hw.answers.py:5 earns full marks."),
     ]
     assert result.caught_share == 0.5
+    assert [note.split(", which")[0] for note in result.notes] == [
+        "A right answer to strict builds on sound"
+    ]
 
 
 def test_solution_that_depends_on_the_seed_is_found(tmp_path):

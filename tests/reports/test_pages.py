@@ -159,7 +159,7 @@ def test_page_explains_the_score(course):
         assert expected in said
     assert "return sum([n, n, n])" in said
     assert "Comment from your TASay more." in said
-    assert "Follow-through credit. This passes with a correct double" in said
+    assert "Follow-through creditThe checks marked below pass with a correct double" in said
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_changed_work_gets_no_page_until_it_is_graded(course):
     (status,) = json.loads(run(course.root, "grader", "status", "--json"))["assignments"]
     assert (status["submitted"], status["graded"], status["feedback"]) == (12, 11, 11)
     assert (status["late"], status["due"]) == (1, "2030-07-01T00:00:00Z")
-    assert "Next for hw: grader grade hw" in run(course.root, "grader", "status")
+    assert "Next: grader grade hw" in run(course.root, "grader", "status")
 
 
 @pytest.fixture(scope="module")
