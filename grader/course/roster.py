@@ -127,15 +127,9 @@ def _kind(table: Table) -> Kind:
     canvas = (
         table.column("sis login id", "sis user id") is not None
         or any(map(CANVAS_COLUMN.fullmatch, table.header))
-        or points_possible(table)
+        or any(POINTS_POSSIBLE in map(run_together, row.cells) for row in table.rows[:2])
     )
     return "Canvas" if canvas and None not in (ids, table.column("section")) else "plain"
-
-
-def points_possible(table: Table) -> Row | None:
-    """The row in which Canvas gives each assignment's maximum."""
-    rows = (row for row in table.rows if POINTS_POSSIBLE in map(run_together, row.cells))
-    return next(rows, None)
 
 
 def _is_student(kind: Kind, values: dict[str, str]) -> bool:

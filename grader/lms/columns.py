@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from grader.course.people import fold, run_together
-from grader.course.roster import CANVAS_COLUMN, Sheet, points_possible
+from grader.course.roster import CANVAS_COLUMN, Sheet
 from grader.course.tables import Row, Table
 from grader.errors import GraderError
 
@@ -31,9 +31,12 @@ def grade_column(sheet: Sheet, name: str, wanted: str = "") -> GradeColumn:
     if sheet.kind == "Moodle":
         return _moodle(sheet)
     if sheet.kind == "Canvas":
-        index, limits = _canvas_index(table, name, wanted), points_possible(table)
+        index, ids = _canvas_index(table, name, wanted), table.column("id")
+        # Points Possible, whatever its label, is the row that has a number but is no student's.
+        rows = (row for row in table.rows if not row.get(ids) and re.search(r"\d", row.get(index)))
+        limits = next(rows, None)
         stated = limits.get(index) if limits else ""
-        maximum = _number(table, limits, index) if limits and stated else None
+        maximum = _number(table, limits, index) if limits else None
         return GradeColumn(index, table.header[index], maximum or None, _mark(table, stated))
     found = table.column(wanted) if wanted else table.column(name, "grade", "points", "punkte")
     if found is None:

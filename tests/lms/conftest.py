@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 from courses import answer, essay, graded, make_course, text
-from grader.grading.release import release
 
 from grader.course.course import Course
+from grader.grading.release import release
 
 CONFIG = """
     c.Deadlines.timezone = "Europe/Berlin"

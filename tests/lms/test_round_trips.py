@@ -106,6 +106,9 @@ def test_canvas():
     assert column("Quiz (5)") == ["5.00", "4.00", "", "", ""]
     assert column("Student")[0] == "    Points Possible"
 
+    fill(CANVAS.replace("    Points Possible", "Mögliche Punkte"))
+    assert column("HW (98765)")[1] == "7.50"
+
     renamed = CANVAS.replace("HW (", "Sheet 1 (")
     assert "'Quiz (5)', 'Sheet 1 (98765)'" in fill(renamed, status=1)
     fill(renamed, "--column", "sheet 1")
