@@ -32,6 +32,8 @@ class Alignment:
 def align(notebook: Notebook, release: Notebook) -> Alignment:
     originals = [Piece(cell, slot) for slot, cell in enumerate(release.cells)]
     draft = Draft(originals, [Piece(cell) for cell in notebook.cells])
+    if notebook.language != release.language:
+        draft.repairs.append(f"It was saved as {notebook.language[:20]!r}, and was run as Python.")
     for step in _STEPS:
         step(draft)
     _note_lost_metadata(draft)

@@ -13,6 +13,7 @@ _PLACEHOLDER = "raise NotImplementedError"
 
 def locate(draft: Draft) -> None:
     """The better the evidence, the earlier its pick of the student's cells."""
+    _free_edited_cells(draft)
     for search in (_by_name, _by_position, _anywhere):
         filled = draft.filled()
         for slot, original in enumerate(draft.release):
@@ -24,6 +25,15 @@ def as_code(cell: Cell) -> str:
     """The code in a cell that was turned into markdown, where it may have got a fence."""
     fenced = cell.cell_type != "code" and _FENCED.fullmatch(cell.source)
     return fenced[1] if fenced else cell.source
+
+
+def _free_edited_cells(draft: Draft) -> None:
+    """An unlocked cell of the release is the student's own once it defines what was asked for."""
+    for slot, piece in draft.filled().items():
+        original = draft.release[slot]
+        is_edited = original.is_code and not original.cell.grade_id and piece.text != original.text
+        if is_edited and draft.is_asked_for(piece.bound - original.bound):
+            piece.slot = None
 
 
 def _holds_answer(draft: Draft, holder: Piece | None, stub: Piece) -> bool:

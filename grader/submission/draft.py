@@ -54,6 +54,10 @@ class Draft:
         """The cells that stand for no cell of the release."""
         return [piece for piece in self.pieces if piece.slot is None]
 
+    def is_asked_for(self, names: set[str]) -> bool:
+        """Whether one of the names is for an answer to define."""
+        return any(names & stub.bound for stub in self.release if stub.cell.is_answer)
+
     def written(self) -> Iterator[Piece]:
         """The code cells whose text is the student's."""
         for piece in self.pieces:

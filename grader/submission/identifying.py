@@ -120,7 +120,6 @@ def _binds_alike(draft: Draft, piece: Piece, original: Piece) -> bool:
     """Short pieces of code all look alike, so the names must agree too."""
     if not piece.is_code:
         return True
-    added = piece.bound - original.bound
-    if any(added & stub.bound for stub in draft.release if stub.cell.is_answer):
+    if draft.is_asked_for(piece.bound - original.bound):
         return False
     return not statements.assigned(piece.text) or bool(piece.bound & original.bound)

@@ -49,6 +49,8 @@ _CLEANER = nh3.Cleaner(
     attribute_filter=lambda _, name, value: (
         value if name not in _ADDRESSES or _ADDRESSES[name].fullmatch(value) else None
     ),
+    # The Formgrader's style sheet runs the cells of any other table together.
+    set_tag_attribute_values={"table": {"class": "table table-bordered table-condensed"}},
     filter_style_properties={"background-color", "color", "font-weight", "text-align"},
 )
 
@@ -71,7 +73,7 @@ class _Aside:
 
 
 def safe_html(markup: str) -> str:
-    """Well-formed HTML without scripts, forms, frames, ids, classes or positioning."""
+    """Well-formed HTML without scripts, forms, frames, ids, positioning or own classes."""
     pictures = _Aside("PICTURE")
     markup = _PICTURE.sub(lambda match: pictures.take(match[0]), markup)
     if not fits(markup):

@@ -7,7 +7,7 @@ from grader.submission import statements
 from grader.submission.draft import Draft, Piece
 from grader.submission.notebook import Cell
 
-_BODY = re.compile(r"\n*+(?:[ \t]+\S|(?:else|elif|except|finally)\b)")
+_BODY = re.compile(r"\n*+(?:[ \t]+\S|[)\]}]|(?:else|elif|except|finally)\b)")
 _LEAVES_FUNCTION = re.compile(r"^[ \t]++(?:return|yield)\b", re.MULTILINE)
 
 
@@ -80,19 +80,18 @@ def _continues(first: Piece, second: Piece, essays: set[str]) -> bool:
     if not (first.is_code and second.is_code):
         return twins and first.claim in essays and first.cell.is_answer
     if not _BODY.match(second.cell.source):
-        return False
+        is_copy = first.bound & second.bound
+        return twins and not is_copy and statements.is_unfinished(first.cell.source)
     # IPython runs a cell that is indented as a whole, so indentation alone proves nothing.
+    if twins or not second.text.startswith((" ", "\t")):
+        return True
     last_line = first.text.rpartition("\n")[2]
-    return (
-        twins
-        or last_line.endswith((":", ",", "(", "[", "{", "\\"))
-        or not second.text.startswith((" ", "\t"))
-        or bool(
-            last_line.startswith((" ", "\t"))
-            and not statements.defined(second.text.lstrip())
-            and (_LEAVES_FUNCTION.search(second.text) or second.slot is not None)
-        )
-    )
+    if last_line.endswith(":") or statements.is_unfinished(first.cell.source):
+        return True
+    goes_on = _LEAVES_FUNCTION.search(second.text) or not _LEAVES_FUNCTION.match(last_line)
+    indentation = second.text[: len(second.text) - len(second.text.lstrip())]
+    is_in_block = last_line.startswith((" ", "\t")) and len(indentation.expandtabs(4)) > 1
+    return is_in_block and bool(goes_on) and not statements.defined(second.text.lstrip())
 
 
 def join(parts: list[Piece]) -> Piece:

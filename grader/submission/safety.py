@@ -44,7 +44,7 @@ class _Page:
     def text(self, cell: Cell) -> Cell:
         source = cell.source
         attachments = _attachments(cell)
-        if cell.cell_type == "raw" and "<" in source:
+        if cell.cell_type == "raw" and "<" in source and source not in self.trusted:
             source = html.escape(source)
         elif cell.cell_type == "markdown" and not self._is_instructors(source, attachments):
             source, attachments = self._markdown(source, attachments), {}

@@ -76,6 +76,11 @@ def _unless_comment(token: re.Match[str]) -> str:
     return "" if token[0].startswith("#") else token[0]
 
 
+def is_unfinished(code: str) -> bool:
+    """Whether the code ends inside brackets or a string, or on a decorator."""
+    return len(code) < MAX_LENGTH and split(f"{code}\npass")[-1] != "pass"
+
+
 def is_comment(code: str) -> bool:
     return not re.search(r"^[ \t]*+[^#\s]", code, re.MULTILINE)
 

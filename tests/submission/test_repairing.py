@@ -307,6 +307,49 @@ def test_deleted_cell_without_grade_id_comes_back_only_if_nothing_replaces_it():
     assert not repaired(cells, release).repairs
 
 
+def test_answer_typed_into_a_cell_without_grade_id_is_found():
+    release = [damage.cell("import math"), *RELEASE[3:5]]
+    cells = solved({}, release)
+    cells[0]["source"] += "\n" + RIGHT["spread"]
+    assert earned(repaired(cells, release)) == {"spread-test": 1}
+
+
+@pytest.mark.parametrize("line", range(1, 9))
+def test_answer_may_be_split_at_any_line(line):
+    code = '''@(lambda function: function)
+def spread(values):
+    """The distance
+between the extremes."""
+    ends = [
+min(values), max(values)
+]
+    ends.reverse()
+    return ends[0] - ends[1]'''
+    cells = solved(RIGHT | {"spread": code})
+    damage.split(cells, 3, line)
+    assert earned(repaired(cells)) == FULL
+
+
+def test_broken_attempt_is_not_joined_to_its_mended_copy():
+    cells = solved()
+    damage.paste(cells, 3, 3)
+    cells[3]["source"] = "def spread(values):\n    return max(values"
+    assert earned(repaired(cells)) == FULL
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_blank_release_pasted_beside_the_work_costs_nothing(order):
+    first, second = [solved(), solved({})][::order]
+    assert earned(repaired(first + second)) == FULL
+
+
+def test_kernel_of_another_language_is_named():
+    data = encode(solved(), {"kernelspec": {"name": "ir", "language": "R"}})
+    work = repair(Submission({"hw.ipynb": data}), {"hw": read_notebook(encode(solved({})))})
+    assert earned(work) == FULL
+    assert work.repairs == ("It was saved as 'r', and was run as Python.",)
+
+
 def test_thousands_of_copies_are_repaired():
     cells = solved()
     work = repaired(cells + [cells[4], cells[3]] * 2400)
