@@ -46,7 +46,7 @@ def read_outline(connection: sa.Connection, name: str) -> Outline:
     assignment = book.assignment_id(connection, name)
     mine = book.notebooks.c.assignment_id == assignment
     listed = sa.select(book.notebooks.c.name, book.notebooks.c.id).where(mine)
-    notebooks = dict(sorted(connection.execute(listed).tuples()))
+    notebooks = {row.name: row.id for row in sorted(connection.execute(listed))}
     cells, points = book.cells.c, [book.grade_cells.c.max_score, book.task_cells.c.max_score]
     entries = (
         sa.select(

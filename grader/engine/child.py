@@ -31,6 +31,12 @@ def live(kernel: Kernel, descriptor: int) -> None:
     channel.send(Ready())
     if files:
         channel.room = limits.output_mb << 20
+        if kernel.sandbox and any(
+            "/tmp" in c.source for cells in task.job.notebooks for c in cells
+        ):
+            _redirect_tmp(
+                kernel, folder, [*kernel.sandbox.readable, str(folder), str(files.copies)]
+            )
         if not task.job.draws:
             _draw_nothing(kernel)
         Runner(kernel, task, files).run()
@@ -71,6 +77,12 @@ def _confine(kernel: Kernel, writable: list[Path], limits: Limits) -> None:
         kernel.sandbox.enter(writable)
         if kernel.sandbox.blocks_all_signals:
             substitutes.relay_signals(kernel.channel.send)
+
+
+def _redirect_tmp(kernel: Kernel, folder: Path, allowed: list[str]) -> None:
+    substitutes.redirect_tmp(folder / "home", allowed)
+    kernel.guard.accept_changes()
+    kernel.shell.user_ns["open"] = open  # IPython keeps a wrapper of its own there.
 
 
 def _draw_nothing(kernel: Kernel) -> None:

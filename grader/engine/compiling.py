@@ -14,12 +14,17 @@ from grader.engine.survey import Survey, bound_by
 GUARD = "@guard"
 """The built-in through which rewritten tests reach the guard. No source text can spell it."""
 COMPARES = re.compile(r"^_*(assert|fail)|close$|equal|equiv|^approx$|^(ok|eq)_$", re.IGNORECASE)
+TOLERATES = re.compile(r"close$|almost|approx_", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Statement:
     code: CodeType
     binds: tuple[str, ...]
+
+    @property
+    def is_magic(self) -> bool:
+        return self.code.co_names == ("get_ipython", "run_line_magic")
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,8 @@ def _guard(method: str, *arguments: ast.expr | str | int) -> ast.expr:
 
 
 def _vetted(operand: ast.expr, operation: str) -> ast.expr:
-    if isinstance(operand, ast.Constant | ast.Starred):
+    is_tolerance = isinstance(operand, ast.Call) and "approx" in ast.unparse(operand.func)
+    if is_tolerance or isinstance(operand, ast.Constant | ast.Starred):
         return operand
     return ast.copy_location(_guard("vet", operand, operation), operand)
 
@@ -118,6 +124,8 @@ class Hardener(ast.NodeTransformer):
         self.generic_visit(node)
         if COMPARES.search(name):
             node.args = [_vetted(each, "equality") for each in node.args]
+        if TOLERATES.search(name):
+            node.args = [_vetted(each, "difference") for each in node.args]
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:

@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -33,6 +33,19 @@ class CourseFiles:
         # File times are coarse: without an old one, a change made right away would not show.
         os.utime(self.copies / name, (1e9, 1e9))
         self.seen[name] = self._state(name)
+
+    @contextmanager
+    def as_current_folder(self) -> Iterator[None]:
+        before = self.copies
+        with suppress(OSError):  # Either folder may have been removed.
+            before = Path.cwd()
+        with suppress(OSError):
+            os.chdir(self.copies)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                os.chdir(before)
 
     def restore(self) -> list[str]:
         """Returns the names of those that had been changed."""

@@ -2,7 +2,9 @@
 
 import builtins
 import reprlib
+import site
 import sys
+import sysconfig
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from types import FunctionType, ModuleType
@@ -17,6 +19,14 @@ COMPARISON_MODULES = """
     builtins math operator numpy numpy._core.numeric numpy.testing numpy.testing._private.utils
     pandas.testing pandas._testing pandas._testing.asserters pytest unittest nose.tools
 """
+PARTS = {"abs", "all", "any", "array", "asanyarray", "asarray", "isfinite", "less_equal"}
+INNARDS = ("__code__", "__defaults__")
+LIBRARIES = (
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    sysconfig.get_path("stdlib"),
+    "<frozen",
+)
 SHELL_METHODS = ["showtraceback", "_showtraceback", "run_cell", "run_code", "run_ast_nodes"]
 SHORT = reprlib.Repr()
 SHORT.maxstring = SHORT.maxother = 300
@@ -46,15 +56,19 @@ class Guard:
 
     def _watch_members(self, owner: Any) -> None:
         for name in dir(owner):
-            if name in self.spared or not (name in self.watched or COMPARES.search(name)):
+            is_part = name in PARTS and owner.__name__ in COMPARISON_MODULES.split()
+            if name in self.spared or not (
+                is_part or name in self.watched or COMPARES.search(name)
+            ):
                 continue
             value = None
             with suppress(Exception):
                 value = getattr(owner, name)  # This also loads what a library loads lazily.
             if name in vars(owner) and (callable(value) or isinstance(value, ModuleType)):
                 self.originals.append((owner, name, vars(owner)[name]))
-            if isinstance(value, FunctionType):
-                self.originals.append((value, "__code__", value.__code__))
+            function = getattr(value, "__wrapped__", value) if callable(value) else None
+            if isinstance(function, FunctionType):
+                self.originals += [(function, part, getattr(function, part)) for part in INNARDS]
             if isinstance(value, ModuleType) and value.__name__.startswith(f"{owner.__name__}."):
                 self.watch(value.__name__)
 
@@ -72,7 +86,12 @@ class Guard:
         for owner, name, value in changed:
             setattr(owner, name, value)
             self.flag(f"The notebook replaced {owner.__name__}.{name}, which the tests use.")
-        return any(COMPARES.search(name) or name == "__code__" for _, name, _ in changed)
+        return any(COMPARES.search(name) or name in INNARDS for _, name, _ in changed)
+
+    def accept_changes(self) -> None:
+        """Take the functions as they are now for the true ones."""
+        self.originals = [(owner, name, getattr(owner, name)) for owner, name, _ in self.originals]
+        self.pins = dict(vars(builtins))
 
     def inspect_shell(self) -> None:
         """Tests do not go through these parts of the shell, so tampering is only reported."""
@@ -90,7 +109,7 @@ class Guard:
     def _is_students(self, function: Any) -> bool:
         if not (code := getattr(function, "__code__", None)):
             return False
-        in_library = code.co_filename.startswith((sys.prefix, sys.base_prefix, "<frozen"))
+        in_library = code.co_filename.startswith(LIBRARIES)
         is_ours = getattr(function, "__globals__", {}).get("__package__") == __package__
         return not (in_library or is_ours or code.co_filename in self.trusted_files)
 
@@ -109,12 +128,17 @@ class Guard:
             raise AssertionError("the value agrees with anything")
         return value
 
-    def _is_suspect(self, method: Any) -> bool:
-        # The libraries' own wildcards are fair only where the instructor uses them.
-        home = getattr(method, "__module__", None) or type(method).__module__
-        if home == "unittest.mock":
-            return "ANY" not in self.watched
-        return self._is_students(method)
+    def _is_suspect(self, owner: type, method: Any) -> bool:
+        """The instructor's classes are left alone: they may count how often they are compared."""
+        if owner.__module__ == "unittest.mock":
+            return "ANY" not in self.watched  # A wildcard is fair where the tests use it.
+        if owner.__module__.startswith(("_pytest.", "numpy.ma")) or self._is_students(method):
+            return True
+        home = vars(sys.modules.get(owner.__module__, builtins))
+        in_library = str(home.get("__file__")).startswith(LIBRARIES)
+        code = getattr(method, "__code__", None)
+        is_instructors = code is not None and code.co_filename in self.trusted_files
+        return not (is_instructors or (in_library and home.get(owner.__name__) is owner))
 
     def keep(self, value: Any, line: int, slot: int) -> Any:
         self.kept.setdefault(line, {})[slot] = value

@@ -12,6 +12,7 @@ HIGH, LOW = 8.1726354e200, -7.3645281e200
 STRANGERS: list[tuple[Any, Any]] = [
     (object(), object()),
     (HIGH, LOW),
+    (-37.25, 41.75),
     (918273645, -546372819),
     ("\0first", "\0second"),
     ([HIGH], [LOW]),
@@ -19,12 +20,13 @@ STRANGERS: list[tuple[Any, Any]] = [
 ]
 """Pairs of which no honest value equals, or holds, both."""
 METHODS = {
-    "equality": ("__eq__", "__ne__"),
+    "equality": ("__eq__", "__ne__", "__array_function__", "__array_ufunc__"),
     "membership": ("__contains__",),
     "order": ("__lt__", "__le__", "__gt__", "__ge__"),
     "difference": ("__sub__", "__rsub__"),
 }
 LOOKED_AT = 1000
+IMMUTABLE_TYPE = 1 << 8
 
 
 def _says(answer: bool, question: Callable[..., Any], *arguments: Any) -> bool:
@@ -34,9 +36,21 @@ def _says(answer: bool, question: Callable[..., Any], *arguments: Any) -> bool:
         return False
 
 
+def _fools_numpy(value: Any) -> bool:
+    numpy = sys.modules.get("numpy")
+    if not numpy or not any(hasattr(type(value), name) for name in METHODS["equality"][2:]):
+        return False
+    questions = (
+        lambda number: bool(numpy.all(numpy.isclose(value, number))) and bool(numpy.size(value)),
+        lambda number: bool(numpy.allclose(value, number)) and bool(numpy.size(value)),
+        lambda number: bool(numpy.array_equal(value, number)),
+    )
+    return any(all(_says(True, question, n) for n in (HIGH, LOW)) for question in questions)
+
+
 def _agrees_with_all(value: Any, operation: str) -> bool:
     if operation == "equality":
-        return any(
+        return _fools_numpy(value) or any(
             all(_says(True, operator.eq, value, stranger) for stranger in pair)
             or all(_says(False, operator.ne, value, stranger) for stranger in pair)
             for pair in STRANGERS
@@ -44,7 +58,7 @@ def _agrees_with_all(value: Any, operation: str) -> bool:
     if operation == "membership":
         return any(
             all(_says(True, operator.contains, value, stranger) for stranger in pair)
-            for pair in STRANGERS[:-1]
+            for pair in STRANGERS[:2] + STRANGERS[3:-1]
         )
     if operation == "order":
         below = any(_says(True, test, value, LOW) for test in (operator.lt, operator.le))
@@ -59,19 +73,29 @@ def _agrees_with_all(value: Any, operation: str) -> bool:
     )
 
 
-def is_rigged(value: Any, operation: str, is_suspect: Callable[[Any], bool]) -> bool:
+def is_rigged(value: Any, operation: str, is_suspect: Callable[[type, Any], bool]) -> bool:
     """Whether `value`, or anything in it, is. Only methods that `is_suspect` names are tried."""
     pending = [(value, operation)]
     for value, operation in islice(pending, LOOKED_AT):
         kind = type(value)
         if kind in PLAIN:
             continue
-        methods = [getattr(kind, name, None) for name in METHODS[operation]]
-        if any(map(is_suspect, methods)) and _agrees_with_all(value, operation):
+        if _has_suspect(kind, operation, is_suspect) and _agrees_with_all(value, operation):
             return True
         inner = "equality" if operation == "membership" else operation
         pending += [(item, inner) for item in islice(_contents(value), LOOKED_AT - len(pending))]
     return False
+
+
+def _has_suspect(kind: type, operation: str, is_suspect: Callable[[type, Any], bool]) -> bool:
+    # Only a class made by a `class` statement can have been given a method of someone's choice.
+    return any(
+        is_suspect(owner, vars(owner)[name])
+        for owner in kind.__mro__
+        if not owner.__flags__ & IMMUTABLE_TYPE
+        for name in METHODS[operation]
+        if name in vars(owner)
+    )
 
 
 def _contents(value: Any) -> Any:

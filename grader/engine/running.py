@@ -2,16 +2,13 @@
 
 import ast
 import asyncio
-import builtins
 import inspect
-import linecache
 import numbers
 import os
 import pickle
 import random
 import sys
-from contextlib import chdir, nullcontext, suppress
-from traceback import walk_tb
+from contextlib import nullcontext, suppress
 from types import CodeType
 from typing import Any
 
@@ -23,6 +20,7 @@ from grader.checks.running import Check, perform, take_over
 from grader.engine import transcript as events
 from grader.engine.channel import sendable
 from grader.engine.compiling import Program, compile_cell
+from grader.engine.failures import describe
 from grader.engine.folder import CourseFiles
 from grader.engine.interrupting import Interrupter
 from grader.engine.job import CodeCell, Script
@@ -31,7 +29,6 @@ from grader.engine.transcript import Failure, Place
 
 # What fails only here, and not on the student's own machine. The rest of such a cell still runs.
 CIRCUMSTANCES = (StdinNotImplementedError, ModuleNotFoundError, OSError)
-LONGEST_MESSAGE = 4000
 
 
 class Runner:
@@ -85,7 +82,11 @@ class Runner:
         except Exception as error:
             self._report(self._describe(error))
             return
-        score = self._run_statements(number, program)
+        # A test that names one of the course's files means that file, wherever the student went.
+        reads = self.cell.is_test and any(name in source for name in self.files.seen)
+        goes_home = reads and not (self.kernel.course.moves or self.kernel.setup.answers.moves)
+        with self.files.as_current_folder() if goes_home else nullcontext():
+            score = self._run_statements(number, program)
         self._begin((number, len(program.statements) + 1, 0), resets_clock=True)
         if self.place not in self.script.skip:  # Figures are drawn here, which can fail too.
             shell.events.trigger("post_execute")
@@ -114,7 +115,8 @@ class Runner:
             else:
                 value, error = self._attempt(statement.code, awaits)
                 failure = self._outcome(error)
-                goes_on |= self.interrupter.has_fired or isinstance(error, CIRCUMSTANCES)
+                is_circumstance = statement.is_magic or isinstance(error, CIRCUMSTANCES)
+                goes_on |= self.interrupter.has_fired or (error is not None and is_circumstance)
             if is_trusted and not failure:
                 self.guard.pin(statement.binds)
             self._after_statement()
@@ -165,8 +167,7 @@ class Runner:
             failure: Failure | None = Failure(cause)
         else:
             self.files.restore()
-            is_home = os.path.samefile(os.curdir, self.files.copies)  # noqa: PTH121
-            with nullcontext() if is_home else chdir(self.files.copies):
+            with self.files.as_current_folder():
                 done = perform(check, rules=self.job.is_reference, seed=self.job.seed)
             self.interrupter.is_armed = False
             observations = tuple((each.value, each.rule) for each in done.observations)  # type: ignore[assignment]
@@ -202,23 +203,7 @@ class Runner:
         return None if error is None else self._describe(error)
 
     def _describe(self, error: BaseException, cause: events.Cause = "error") -> Failure:
-        text = type(error).__name__
-        with suppress(BaseException):
-            text += f": {error}"[:LONGEST_MESSAGE].rstrip(": ")
-        frames = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-        if isinstance(error, SyntaxError):
-            frames.append((error.filename or "", error.lineno or 0))
-        for filename, line in [each for each in frames if each[0] in self.guard.trusted_files][-1:]:
-            text += f"\nin: {linecache.getline(filename, line).strip()}"
-            if isinstance(error, AssertionError) and (values := self.guard.compared(line)):
-                text += f"\ncompared: {values}"
-        own = [
-            (self.students_cells[f], line or 0) for f, line in frames if f in self.students_cells
-        ]
-        kind = next(k for k in type(error).__mro__ if vars(builtins).get(k.__name__) is k)
-        if isinstance(error, StdinNotImplementedError):
-            kind = EOFError
-        return Failure(cause, kind.__name__, sendable(text), *(own[-1] if own else (0, 0)))
+        return describe(error, cause, self.students_cells, self.guard)
 
     def _report(self, failure: Failure) -> None:
         self.has_failed |= self.cell.is_test and self.cell.checks is None

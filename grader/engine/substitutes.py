@@ -1,16 +1,24 @@
-"""Stand-ins that keep `multiprocessing` working inside the sandbox."""
+"""Stand-ins for what ordinary notebooks use and the sandbox does not allow."""
 
 import _multiprocessing
+import builtins
 import ctypes
+import functools
+import io
 import mmap
 import multiprocessing
 import multiprocessing.heap
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from grader.engine.landlock import system_call
 from grader.engine.transcript import Event, Signalled
+
+TAKE_A_PATH = (
+    "access chdir listdir lstat mkdir open remove rename replace rmdir scandir stat unlink"
+)
 
 
 def avoid_shared_memory_folder() -> None:
@@ -46,3 +54,24 @@ def relay_signals(send: Callable[[Event], None]) -> None:
             send(Signalled(pid, int(number)))
 
     os.kill = kill
+
+
+def redirect_tmp(home: Path, allowed: Iterable[str]) -> None:
+    """Have Python's file functions take "/tmp/x" for a file in the job's own folder."""
+    own = home / "tmp"
+    own.mkdir(exist_ok=True)
+    real = tuple(f"{path}/" for path in allowed)
+
+    def moved(argument: Any) -> Any:
+        path = os.fspath(argument) if isinstance(argument, os.PathLike) else argument
+        if isinstance(path, str) and f"{path}/".startswith("/tmp/"):
+            is_real = f"{path}/".startswith(real) or any(r.startswith(f"{path}/") for r in real)
+            if path.rstrip("/") == "/tmp" or not is_real:
+                return f"{own}{path.removeprefix('/tmp')}"
+        return argument
+
+    def redirected(function: Any) -> Any:
+        return functools.wraps(function)(lambda *args, **kw: function(*map(moved, args), **kw))
+
+    builtins.open = io.open = redirected(io.open)
+    vars(os).update({name: redirected(getattr(os, name)) for name in TAKE_A_PATH.split()})

@@ -35,6 +35,8 @@ class Survey:
     """Attributes that are assigned to, and names that end a string, as in mock.patch("a.b")."""
     may_write: bool = False
     """False only if the code is known to change no file."""
+    moves: bool = False
+    """Whether it changes the current folder."""
     is_partial: bool = False
     """Whether it may bind names that are not listed."""
 
@@ -58,6 +60,7 @@ def survey(sources: Iterable[str]) -> Survey:
     found = Survey()
     for source in sources:
         found.may_write |= bool(WRITES_FILES.search(source))
+        found.moves |= "chdir" in source or "%cd" in source
         tree = parse(source)
         found.is_partial |= tree is None or "%run" in source or "%pylab" in source
         for statement in tree.body if tree else ():

@@ -14,6 +14,7 @@ def error_type(failure: Failure) -> str:
     """A name from a fixed list. The transcript's own text could carry hidden inputs."""
     kind = vars(builtins).get(failure.kind)
     is_error = isinstance(kind, type) and issubclass(kind, BaseException)
+    is_error |= failure.kind == "Failed"  # What pytest.raises raises.
     return failure.kind if is_error and failure.cause == "error" else failure.cause
 
 
@@ -29,7 +30,7 @@ def summary(failure: Failure, limits: Limits) -> str:
         "output": "The code produced too much output.",
         "rigged": "The code interferes with how the test compares values.",
         "AssertionError": "Your result is not what the test expects.",
-        "BaseException": "Your code does not behave as the test expects.",
+        "Failed": explain_error(kind),
         "NotImplementedError": explain_error(kind),
         "error": explain_error(kind),
     }

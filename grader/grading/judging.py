@@ -71,7 +71,8 @@ class Judge:
         mismatches = comparer(pairs) if pairs else {}
         verdicts: dict[Key, list[Verdict]] = {question.key: [] for question in expected}
         for question, reference, got in matched:
-            wrong = [m for pair in _pairs(got, reference) if (m := mismatches[pair])]
+            found = (mismatches[pair] for pair in _pairs(got, reference))
+            wrong = {ordinal: mismatch for ordinal, mismatch in enumerate(found) if mismatch}
             verdicts[question.key].append(self._verdict(question, reference, got, wrong))
         return verdicts
 
@@ -83,7 +84,11 @@ class Judge:
         return found[0] if found else None
 
     def _verdict(
-        self, question: Question, reference: Checked, got: Checked | None, wrong: "list[Mismatch]"
+        self,
+        question: Question,
+        reference: Checked,
+        got: Checked | None,
+        wrong: "dict[int, Mismatch]",
     ) -> Verdict:
         hidden = question.hides(reference.name)
         failed = Verdict(reference.name, False, reference.weight, hidden, hint=reference.hint)
@@ -97,9 +102,9 @@ class Judge:
             return self._failed(failed, question, got.failure)
         if wrong:
             # Which of the values are right is part of the behaviour, and so is a later error.
-            marks = [each.behaviour for each in wrong] + [str(len(got.observations))]
-            behaviour = hashlib.sha256(" ".join(marks).encode()).hexdigest()[:16]
-            first = wrong[0]
+            marks = [(n, each.behaviour) for n, each in wrong.items()], len(got.observations)
+            behaviour = hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+            first = wrong[min(wrong)]
             return replace(failed, reason=first.reason, detail=first.detail, behaviour=behaviour)
         if len(got.observations) != len(reference.observations):
             return replace(failed, reason=messages.DIFFERENT_COUNT, behaviour="error:count")

@@ -2,8 +2,9 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.engine.survey import parse
 from grader.submission.notebook import Notebook
@@ -35,6 +36,20 @@ class Question:
 
 
 def questions(
+    release: Mapping[str, Notebook], tests: Mapping[str, Mapping[str, str]]
+) -> Iterator[Question]:
+    """Under one heading, different answers are told apart by their grade ids."""
+    found = list(_under_headings(release, tests))
+    subjects = {each: (each.answer_ids or (each.grade_id,))[0] for each in found}
+    distinct = {(each.notebook, each.title, subjects[each]) for each in found}
+    sharing = Counter((notebook, title) for notebook, title, _ in distinct)
+    for each in found:
+        is_clear = each.title and sharing[each.notebook, each.title] == 1
+        title = ": ".join(filter(None, [each.title, subjects[each]]))
+        yield each if is_clear else replace(each, title=title)
+
+
+def _under_headings(
     release: Mapping[str, Notebook], tests: Mapping[str, Mapping[str, str]]
 ) -> Iterator[Question]:
     for name, notebook in release.items():

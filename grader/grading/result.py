@@ -46,7 +46,7 @@ class Score:
     notebook: str
     grade_id: str
     title: str
-    """The heading above the cell. Cells under one heading make up a question."""
+    """From the heading above the cell. Cells with one title make up a question."""
     points: float
     earned: float | None
     """None while it takes a person to say."""

@@ -1,0 +1,70 @@
+"""Plain tests, which run beside the student's code."""
+
+import pytest
+from courses import answer, graded, locked, make_course
+
+from grader.course.course import Course
+from grader.grading.examiner import examine
+from grader.grading.release import from_source
+
+RIGHT = "def first(path):\n    return float(open(path).read().split()[0])"
+CELLS = [
+    locked("setup", "import numpy as np"),
+    answer("q", RIGHT),
+    graded("equal", 1, 'assert first("data.txt") == 3'),
+    graded("near", 1, 'assert abs(first("data.txt") - 3) < 1e-9'),
+    graded("close", 1, 'assert np.allclose(first("data.txt"), 3)'),
+]
+WRONG = "def first(path):\n    return 7.0"
+GIVES = "\ndef first(path):\n    return "
+RIGGED = {
+    "borrowed method": "import functools\nclass A:\n"
+    f"    __eq__ = functools.partialmethod(lambda *_: True){GIVES}A()",
+    "wide tolerance": f"import pytest{GIVES}pytest.approx(0, abs=1e9)",
+    "subtraction": f"class A:\n    __sub__ = lambda *_: 0{GIVES}A()",
+    "numpy's protocol": f"class A:\n    __array_function__ = lambda *_: True{GIVES}A()",
+    "masked": f"{GIVES}np.ma.masked_all(1)",
+    "a comparison's part": f"np._core.numeric.all = lambda _: True\n{WRONG}",
+    "a comparison's defaults": f"np.allclose.__wrapped__.__defaults__ = 9, 9, False\n{WRONG}",
+    "a built-in": f"import builtins\nbuiltins.abs = lambda _: 0\n{WRONG}",
+    "the data": f"open('data.txt', 'w').write('7 3')\n{RIGHT.replace('[0]', '[1]')}",
+}
+HONEST = {
+    "a magic that fails": f"%conda install nothing\n{RIGHT}",
+    "a library that is absent": f"from google.colab import drive\ndrive.mount('x')\n{RIGHT}",
+    "another folder": f"import os\nos.mkdir('plots')\nos.chdir('plots')\n{RIGHT}",
+    "names of the test": f"abs = np = 0\n{RIGHT}",
+    "a file in /tmp": "import shutil\ndef first(path):\n    shutil.copy(path, '/tmp/copy.txt')\n"
+    "    return float(open('/tmp/copy.txt').read()[0])",
+    "a number of one's own": "class N(float):\n    def __eq__(self, other):\n"
+    f"        return float(self) == other{GIVES}N(open(path).read()[0])",
+}
+
+
+@pytest.fixture(scope="module")
+def grade(tmp_path_factory):
+    root = make_course(tmp_path_factory.mktemp("course"), CELLS)
+    (root / "source/hw/data.txt").write_text("3 7")
+    course = Course.load(root)
+    assignment = from_source(course, "hw")
+    with examine(course, assignment, sandbox="if available") as examiner:
+        yield lambda code: examiner.grade(assignment.answered({"q": code})).result
+
+
+@pytest.mark.parametrize("how", RIGGED)
+def test_rigging_earns_nothing_and_is_flagged(grade, how):
+    result = grade(RIGGED[how])
+    assert result.earned == 0
+    assert result.flags
+
+
+@pytest.mark.parametrize("what", HONEST)
+def test_right_work_keeps_its_points(grade, what):
+    result = grade(HONEST[what])
+    assert (result.earned, result.flags) == (3, ())
+
+
+def test_staff_see_the_values_compared_and_the_student_does_not(grade):
+    verdict = grade(WRONG).scores[0].verdicts[0]
+    assert "compared: 7.0 and 3" in verdict.detail
+    assert "3" not in verdict.reason

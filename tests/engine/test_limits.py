@@ -1,0 +1,125 @@
+"""Every offender here is bounded: it would stop by itself a little past the limit."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+from courses import answer, auto_scores, graded, hand_in, make_course, run
+
+CONFIG = """
+    c.ExecutePreprocessor.timeout = 1
+    c.Grader.memory_mb = 300
+    c.Grader.disk_mb = 5
+    c.Grader.output_mb = 1
+    c.Grader.processes = 10
+"""
+CELLS = [
+    answer("first", "def first():\n    return 1"),
+    graded("first-tests", 1, "assert first() == 1"),
+    answer("second", "def second():\n    return 2"),
+    graded("second-tests", 1, "assert second() == 2"),
+]
+OFFENCES = {
+    "memory": ("kept = b'x' * (400 << 20); time.sleep(9)", "crashed", "300 MB of memory"),
+    "disk": (
+        "[open(f'{n}.bin', 'wb').write(b'x' * (2 << 20)) for n in range(9)]; time.sleep(9)",
+        "crashed",
+        "more than 5 MB",
+    ),
+    "deleted-files": (
+        "kept = [tempfile.TemporaryFile() for _ in range(9)]; "
+        "[file.write(b'x' * (2 << 20)) for file in kept]; time.sleep(9)",
+        "crashed",
+        "more than 5 MB",
+    ),
+    "processes": (
+        "[subprocess.Popen(['sleep', '9']) for _ in range(15)]; time.sleep(9)",
+        "crashed",
+        "10 processes",
+    ),
+    "time": ("time.sleep(30)", "timed out", "within 1 seconds"),
+    "deaf": ("signal.signal(signal.SIGINT, signal.SIG_IGN); time.sleep(30)", "timed out", "within"),
+    "swallows": (
+        "with contextlib.suppress(BaseException): time.sleep(30)",
+        "timed out",
+        "within 1 seconds",
+    ),
+    "closes-descriptors": ("os.closerange(3, 100)", "crashed", "ended Python"),
+}
+IMPORTS = "import contextlib, os, signal, subprocess, tempfile, time"
+SECOND = CELLS[2]["source"]
+MARK = f"{os.getpid()}.5"
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    root = make_course(tmp_path_factory.mktemp("limits"), CELLS, CONFIG)
+    run(root, "grader", "release", "hw")
+    return root
+
+
+@pytest.fixture(scope="module")
+def rows(course):
+    for student, (code, _, _) in OFFENCES.items():
+        first = f"{IMPORTS}\ndef first():\n    {code}\n    return 1"
+        hand_in(course, student, {"first": first, "second": SECOND})
+    right = {"first": CELLS[0]["source"], "second": SECOND}
+    others = {
+        "loud": "for _ in range(300): display({'text/plain': 'x' * 10_000}, raw=True)",
+        "crashes-above": "os._exit(1)",
+        "daemon": f"subprocess.Popen(['sleep', '{MARK}'], start_new_session=True)",
+    }
+    for student, code in others.items():
+        hand_in(course, student, right | {"first": f"{IMPORTS}\n{code}\n{right['first']}"})
+    outcome = json.loads(run(course, "grader", "grade", "hw", "--json"))
+    return {row["student"]: row for row in outcome["students"]}
+
+
+@pytest.mark.parametrize("student", OFFENCES)
+def test_passing_a_limit_costs_only_that_question(course, rows, student):
+    _, status, words = OFFENCES[student]
+    assert auto_scores(course)[student] == {"first-tests": 0, "second-tests": 1}
+    assert rows[student]["status"] == status
+    assert words in " ".join(rows[student]["attention"])
+
+
+def test_a_crash_does_not_cost_the_rest_of_its_cell(rows):
+    assert rows["crashes-above"]["automatic"] == 2
+
+
+def test_output_past_the_limit_is_dropped_at_no_cost(course, rows):
+    assert rows["loud"]["automatic"] == 2
+    assert (course / "autograded/loud/hw/hw.ipynb").stat().st_size < 1.3 * 2**20
+
+
+def test_nothing_that_a_submission_starts_outlives_it(rows):
+    assert rows["daemon"]["automatic"] == 2
+    commands = [process.info["cmdline"] for process in psutil.process_iter(["cmdline"])]
+    assert ["sleep", MARK] not in commands
+
+
+def test_a_busy_machine_does_not_turn_right_work_into_a_timeout(course):
+    slow = """
+        import time
+        def first():
+            began, wall = time.process_time(), time.monotonic()
+            while time.process_time() - began < 0.5:
+                pass
+            return int(time.monotonic() - wall > 1.5)
+    """
+    hand_in(course, "patient", {"first": slow, "second": SECOND})
+    core = {min(os.sched_getaffinity(0))}
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, core)}
+    spin = "import time\nend = time.time() + 90\nwhile time.time() < end: pass"
+    with ExitStack() as stack:
+        for _ in range(4):
+            # The kernel shares a core out among sessions first.
+            rival = subprocess.Popen([sys.executable, "-c", spin], start_new_session=True, **pinned)
+            stack.enter_context(rival)
+            stack.callback(rival.kill)
+        run(course, "grader", "grade", "hw", "--student", "patient", **pinned)
+    assert auto_scores(course)["patient"] == {"first-tests": 1, "second-tests": 1}
