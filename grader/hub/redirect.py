@@ -39,6 +39,7 @@ def install() -> None:
     ExportApp.init_plugin = following_deadlines(ExportApp.init_plugin)
     DbAssignmentAddApp.start = following_deadlines(DbAssignmentAddApp.start)
     AssignmentHandler.put = following_deadlines(AssignmentHandler.put)
+    AssignmentHandler.get_json_body = in_course_zone(AssignmentHandler.get_json_body)
     AssignmentList.submit_assignment = without_traceback(AssignmentList.submit_assignment)
 
 
@@ -47,6 +48,13 @@ def following_deadlines(method: Method) -> Method:
         method(self, *arguments, **options)
         # A request handler keeps nbgrader's configuration in its `api`.
         staff_steps.follow_deadlines(getattr(self, "api", self))
+
+    return wrapped
+
+
+def in_course_zone(method: Method) -> Method:
+    def wrapped(handler: Any) -> Any:
+        return staff_steps.with_true_offset(handler.api, method(handler))
 
     return wrapped
 

@@ -6,6 +6,7 @@ The steps import what they need when they run, because students' servers load th
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
@@ -140,6 +141,16 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
         for student in outcome.not_from_exchange:
             self.log.warning("%s did not submit through the exchange, so cannot fetch it", student)
         self.log.info("%s: students who can fetch their feedback: %d", name, len(outcome.published))
+
+
+def with_true_offset(api: Any, form: dict[str, Any]) -> dict[str, Any]:
+    """The Formgrader's due date form, which offers today's offset even for a date in summer."""
+    zone = deadlines.timezone(course_of(api))
+    offered = f"{datetime.now(zone):%z}"
+    if form.get("duedate_notimezone") and form.get("duedate_timezone") in (None, "", offered):
+        due = datetime.fromisoformat(form["duedate_notimezone"]).replace(tzinfo=zone)
+        return {**form, "duedate_timezone": f"{due:%z}"}
+    return form
 
 
 def follow_deadlines(step: Any) -> None:

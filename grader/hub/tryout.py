@@ -72,8 +72,9 @@ def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
                 f"Use small letters and digits, and leave {STAFF!r} to the staff."
             )
     passwords = {name: secrets.token_urlsafe(9) for name in [STAFF, *students]}
+    port = free_port(port)
     root = prepare_exchange(course)
-    return Plan(course.course_id, str(course.root), str(root), free_port(port), passwords)
+    return Plan(course.course_id, str(course.root), str(root), port, passwords)
 
 
 def prepare_exchange(course: Course) -> Path:

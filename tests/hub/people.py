@@ -1,0 +1,109 @@
+"""Throwaway Unix accounts, and nbgrader's real commands run as them."""
+
+import multiprocessing
+import os
+import pwd
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from courses import BIN, need
+
+PLUG_IN = "from grader.hub import plug_in\nplug_in(c)\n"
+
+# nbgrader takes seconds to import, and plugging into it would change it for all other tests.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["nbgrader.apps", "grader.hub.redirect", "pytest"])
+
+
+@contextmanager
+def shared_folder():
+    """A folder that other accounts can pass through, unlike pytest's own."""
+    with tempfile.TemporaryDirectory(prefix="grader-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+@contextmanager
+def accounts(folder, *roles):
+    """An account for each role, with a home in `folder` that has Debian's traditional mode."""
+    need(os.getuid() == 0 and shutil.which("useradd"), "needs root, to make Unix accounts")
+    tag = secrets.token_hex(3)
+    with ExitStack() as made:
+        for role in roles:
+            home = folder / "home" / f"{role}-{tag}"
+            subprocess.run(["useradd", "--no-create-home", "-d", home, home.name], check=True)
+            made.callback(subprocess.run, ["userdel", "--force", home.name], check=True)
+            home.mkdir(mode=0o755, parents=True)
+            give(home, home.name)
+        yield [f"{role}-{tag}" for role in roles]
+
+
+def home(user):
+    return Path(pwd.getpwnam(user).pw_dir)
+
+
+def give(folder, user):
+    for path in [folder, *folder.rglob("*")]:
+        os.lchown(path, *pwd.getpwnam(user)[2:4])
+
+
+def environment(user):
+    return {"HOME": str(home(user)), "PATH": f"{BIN}:{os.defpath}", "LANG": "C.UTF-8"}
+
+
+def as_user(user):
+    """Options for `subprocess.run` and `courses.run`."""
+    return {"user": user, "group": user, "extra_groups": [], "env": environment(user)}
+
+
+def can(user, *command):
+    return not subprocess.run(command, capture_output=True, cwd="/", **as_user(user)).returncode
+
+
+def nbgrader(cwd, *arguments, user=None, status=0):
+    """What the command printed."""
+    return together([(cwd, user, arguments)], status)[0]
+
+
+def together(commands, status=0):
+    """Run nbgrader commands, given as (folder, user, arguments), all at the same moment."""
+    barrier = FORKS.Barrier(len(commands))
+    with tempfile.TemporaryDirectory() as scratch:
+        logs = [Path(scratch, str(number)) for number in range(len(commands))]
+        processes = [
+            FORKS.Process(target=_launch, args=(*command, barrier, log))
+            for command, log in zip(commands, logs, strict=True)
+        ]
+        for process in processes:
+            process.start()
+        for process in processes:
+            process.join()
+        printed = [log.read_text() for log in logs]
+    for process, output in zip(processes, printed, strict=True):
+        assert process.exitcode == status, output
+    return printed
+
+
+def _launch(cwd, user, arguments, barrier, log):
+    from nbgrader.apps import NbGraderApp
+
+    with log.open("w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    if user:
+        os.environ.clear()
+        os.environ.update(environment(user))
+        os.setgroups([])
+        os.setgid(pwd.getpwnam(user).pw_gid)
+        os.setuid(pwd.getpwnam(user).pw_uid)
+    os.environ["PATH"] = f"{BIN}:{os.environ['PATH']}"
+    os.environ["JUPYTER_DATA_DIR"] = str(Path(cwd, ".jupyter-data"))
+    os.chdir(cwd)
+    sys.argv = ["nbgrader", *map(str, arguments)]
+    barrier.wait(600)
+    NbGraderApp.launch_instance()
