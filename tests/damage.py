@@ -10,6 +10,10 @@ from itertools import pairwise
 
 from courses import KERNEL, answer, cell, essay, graded, locked, text
 
+from grader.submission.finding import Submission
+from grader.submission.reading import read_notebook
+from grader.submission.repairing import repair
+
 BLANK = "# YOUR CODE HERE\nraise NotImplementedError()"
 INDENTED = "    # YOUR CODE HERE\n    raise NotImplementedError()"
 RELEASE = [
@@ -55,6 +59,35 @@ def solved(answers=RIGHT, release=RELEASE):
 def encode(cells, metadata=KERNEL):
     document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(document, indent=1).encode()
+
+
+def repaired(cells, release=RELEASE):
+    original = read_notebook(encode(solved({}, release)))
+    work = repair(Submission({"hw.ipynb": encode(cells)}), {"hw": original})
+    tagged = [cell for cell in work.notebooks["hw"].cells if "nbgrader" in cell.metadata]
+    assert sorted(cell.grade_id for cell in tagged) == sorted(original.by_grade_id())
+    for cell in tagged:
+        released = original.by_grade_id()[cell.grade_id]
+        assert (cell.cell_type, cell.metadata) == (released.cell_type, released.metadata)
+        assert cell.is_answer or cell.source == released.source
+    return work
+
+
+def earned(work):
+    namespace, scores = {}, {}
+    for cell in work.notebooks["hw"].cells:
+        try:
+            exec(cell.source if cell.cell_type == "code" else "", namespace)
+            scores[cell.grade_id] = cell.points
+        except Exception:
+            scores[cell.grade_id] = 0
+    return {
+        cell.grade_id: scores[cell.grade_id] for cell in work.notebooks["hw"].cells if cell.is_test
+    }
+
+
+def source(work, grade_id):
+    return work.notebooks["hw"].by_grade_id()[grade_id].source
 
 
 def at(cells, name):

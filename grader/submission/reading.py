@@ -111,7 +111,7 @@ def _cell(entry: dict[str, Any]) -> Cell:
     source = _text(entry.get("source", entry.get("input"))).replace("\r\n", "\n")
     named = entry.get("cell_type")
     kind: CellType = "raw"
-    if named == "code" or (named is None and "outputs" in entry):
+    if named == "code" or (named not in ("markdown", "raw") and "outputs" in entry):
         kind = "code"
     elif named in ("markdown", "heading"):
         kind = "markdown"

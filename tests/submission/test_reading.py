@@ -72,6 +72,11 @@ def test_broken_file_is_refused_with_its_cause(reason):
         read_notebook(BROKEN[reason])
 
 
+def test_cell_of_no_known_type_is_code_if_it_has_outputs():
+    cells = [{**cell("x = 1"), "cell_type": "Code"}, {**text("Hi"), "cell_type": "note"}]
+    assert [cell.cell_type for cell in read_notebook(encode(cells)).cells] == ["code", "raw"]
+
+
 def test_huge_metadata_does_not_push_out_the_grade_id():
     cells = solved()
     cells[3]["metadata"] = {"history": list(range(10_000)), **cells[3]["metadata"]}

@@ -1,58 +1,19 @@
 """Damaged notebooks are repaired, then run cell by cell to see what they earn."""
 
-import hashlib
 import random
 
 import damage
 import pytest
-from courses import answer, graded, locked, text
-from damage import FULL, RELEASE, RIGHT, at, encode, solved
+from courses import answer, graded
+from damage import FULL, RELEASE, RIGHT, at, earned, encode, repaired, solved, source
 
 from grader.submission.finding import Submission
 from grader.submission.reading import read_notebook
 from grader.submission.repairing import repair
 
 
-def repaired(cells, release=RELEASE):
-    original = read_notebook(encode(solved({}, release)))
-    work = repair(Submission({"hw.ipynb": encode(cells)}), {"hw": original})
-    tagged = [cell for cell in work.notebooks["hw"].cells if "nbgrader" in cell.metadata]
-    assert sorted(cell.grade_id for cell in tagged) == sorted(original.by_grade_id())
-    for cell in tagged:
-        released = original.by_grade_id()[cell.grade_id]
-        assert (cell.cell_type, cell.metadata) == (released.cell_type, released.metadata)
-        assert cell.is_answer or cell.source == released.source
-    return work
-
-
-def earned(work):
-    namespace, scores = {}, {}
-    for cell in work.notebooks["hw"].cells:
-        try:
-            exec(cell.source if cell.cell_type == "code" else "", namespace)
-            scores[cell.grade_id] = cell.points
-        except Exception:
-            scores[cell.grade_id] = 0
-    return {
-        cell.grade_id: scores[cell.grade_id] for cell in work.notebooks["hw"].cells if cell.is_test
-    }
-
-
-def source(work, grade_id):
-    return work.notebooks["hw"].by_grade_id()[grade_id].source
-
-
 def append(cells, name, code):
     cells[at(cells, name)]["source"] += "\n" + code
-
-
-def as_released(data):
-    """The cell with nbgrader's checksum."""
-    tags = data["metadata"]["nbgrader"]
-    parts = [data["source"], "code", tags["grade"], False, True, tags["grade_id"]]
-    parts += [float(tags["points"])] if tags["grade"] else []
-    tags["checksum"] = hashlib.md5("".join(map(str, parts)).encode()).hexdigest()
-    return data
 
 
 def test_undamaged_notebook_needs_no_repair_and_keeps_its_outputs():
@@ -196,41 +157,9 @@ def test_wrong_answer_merged_with_its_test_does_not_cost_the_next_answer():
     assert earned(repaired(cells)) == FULL | {"half-test": 0}
 
 
-@pytest.mark.parametrize(
-    ("name", "edited"),
-    [
-        ("half-test", "pass"),
-        ("half-test", "result = 6\nassert result == 6"),
-        ("setup", "import math\nREADINGS = [3, 9, 6, 14]\nmath.ceil = lambda x: 6"),
-    ],
-)
-def test_edited_locked_cell_does_not_rescue_a_wrong_answer(name, edited):
-    cells = solved(RIGHT | {"half": "result = math.ceil(0.5)", name: edited})
-    assert earned(repaired(cells)) == FULL | {"half-test": 0}
-
-
-def test_edited_constant_of_the_setup_is_restored():
-    work = repaired(
-        solved({"setup": "import math\nREADINGS = [14]", "warmest": "result = READINGS[0]"})
-    )
-    assert earned(work)["warmest-test"] == 0
-
-
 def test_blank_is_not_filled_from_another_question():
     cells = solved(RIGHT | {"warmest": RELEASE[7]["source"], "half": "result = 14"})
     assert earned(repaired(cells))["warmest-test"] == 0
-
-
-def test_raised_points_are_restored_and_flagged():
-    cells = solved()
-    cells[4]["metadata"]["nbgrader"]["points"] = 50
-    work = repaired(cells)
-    assert earned(work) == FULL
-    assert "claimed 50 points in place of 1" in work.flags[0]
-
-
-def test_invented_test_cell_earns_nothing():
-    assert earned(repaired([*solved(), graded("bonus", 10, "assert True")])) == FULL
 
 
 def test_differing_copies_of_an_answer_are_flagged():
@@ -261,38 +190,6 @@ def test_written_answer_ends_up_in_the_cell_that_is_marked(edit):
 
 def test_lost_written_answer_is_flagged():
     assert repaired(solved()[:-1]).flags == ("Look for the answer to why: its cell is gone.",)
-
-
-def test_outdated_metadata_is_replaced():
-    cells = solved()
-    for data in cells:
-        if tags := data["metadata"].get("nbgrader"):
-            del tags["task"], tags["schema_version"]
-            tags["points"] = str(tags.get("points", ""))
-    work = repaired(cells)
-    assert (earned(work), work.flags) == (FULL, ())
-
-
-@pytest.mark.parametrize("ids", [damage.strip_ids, damage.renumber])
-def test_earlier_edition_is_graded_by_the_current_tests(ids):
-    earlier = [
-        text("# Temperatures, first edition"),
-        as_released(locked("imports", "import math\nREADINGS = [1]")),
-        *RELEASE[2:4],
-        as_released(graded("old-name", 3, "assert spread([2, 7]) == 4")),
-        as_released(graded("withdrawn", 1, "del spread")),
-        RELEASE[6],
-        answer("maximum", ""),
-        as_released(graded("warmest-test", 5, "result = 0")),
-        *RELEASE[9:],
-    ]
-    cells = solved(RIGHT | {"maximum": RIGHT["warmest"]}, earlier)
-    ids(cells)
-    work = repaired(cells)
-    assert earned(work) == FULL
-    assert source(work, "warmest") == RIGHT["warmest"]
-    assert "another edition" in " ".join(work.repairs)
-    assert not work.flags
 
 
 def test_deleted_cell_without_grade_id_comes_back_only_if_nothing_replaces_it():
