@@ -64,25 +64,25 @@ def encode(cells, metadata=KERNEL):
 def repaired(cells, release=RELEASE):
     original = read_notebook(encode(solved({}, release)))
     work = repair(Submission({"hw.ipynb": encode(cells)}), {"hw": original})
-    tagged = [cell for cell in work.notebooks["hw"].cells if "nbgrader" in cell.metadata]
-    assert sorted(cell.grade_id for cell in tagged) == sorted(original.by_grade_id())
-    for cell in tagged:
-        released = original.by_grade_id()[cell.grade_id]
-        assert (cell.cell_type, cell.metadata) == (released.cell_type, released.metadata)
-        assert cell.is_answer or cell.source == released.source
+    tagged = [each for each in work.notebooks["hw"].cells if "nbgrader" in each.metadata]
+    assert sorted(each.grade_id for each in tagged) == sorted(original.by_grade_id())
+    for each in tagged:
+        released = original.by_grade_id()[each.grade_id]
+        assert (each.cell_type, each.metadata) == (released.cell_type, released.metadata)
+        assert each.is_answer or each.source == released.source
     return work
 
 
 def earned(work):
     namespace, scores = {}, {}
-    for cell in work.notebooks["hw"].cells:
+    for each in work.notebooks["hw"].cells:
         try:
-            exec(cell.source if cell.cell_type == "code" else "", namespace)
-            scores[cell.grade_id] = cell.points
+            exec(each.source if each.cell_type == "code" else "", namespace)
+            scores[each.grade_id] = each.points
         except Exception:
-            scores[cell.grade_id] = 0
+            scores[each.grade_id] = 0
     return {
-        cell.grade_id: scores[cell.grade_id] for cell in work.notebooks["hw"].cells if cell.is_test
+        each.grade_id: scores[each.grade_id] for each in work.notebooks["hw"].cells if each.is_test
     }
 
 
