@@ -1,0 +1,190 @@
+"""A real JupyterHub, set up as docs/hub.md says, with a Unix account for everybody."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from secrets import token_urlsafe
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+import pytest
+from courses import BIN, REPOSITORY, auto_scores, run
+from hub.lab import Formgrader, Student, browser, log_in
+from hub.people import accounts, as_user, can, give, home, nbgrader, shared_folder
+from jupyterhub.utils import random_port
+from playwright.sync_api import expect
+
+PASSWORD = token_urlsafe()
+HUB_CONFIG = """
+c.JupyterHub.bind_url = "http://127.0.0.1:{ports[0]}"
+c.JupyterHub.hub_bind_url = "http://127.0.0.1:{ports[1]}"
+c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{ports[2]}"
+c.Authenticator.allow_existing_users = True
+c.Spawner.http_timeout = 600
+c.LocalProcessSpawner.environment = {{"JUPYTER_CONFIG_PATH": "{folder}/jupyter"}}
+
+from grader.hub.site import set_up
+
+set_up(c, "{folder}/ml", staff=["{ta}"], roster="roster.csv", exchange="{folder}/exchange")
+"""
+SPLIT = """def split_data(X, y):
+    return train_test_split(X, y, test_size={}, random_state=42, stratify=y)"""
+
+
+@contextmanager
+def running(folder, url):
+    with (folder / "hub.log").open("w") as log:
+        hub = psutil.Popen(
+            [sys.executable, "-m", "jupyterhub"],
+            cwd=folder,
+            env={"PATH": f"{BIN}:/usr/bin:/bin", "LANG": "C.UTF-8"},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        while not answers(f"{url}/services/ml/api"):
+            assert hub.poll() is None
+            time.sleep(0.2)
+        yield
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            family = hub.children(recursive=True)
+            hub.terminate()
+            for process in psutil.wait_procs([hub, *family], timeout=60)[1]:
+                process.kill()
+        print((folder / "hub.log").read_text()[-20_000:])
+
+
+def answers(url):
+    with suppress(OSError), build_opener(ProxyHandler({})).open(url, timeout=10):
+        return True
+    return False
+
+
+@pytest.fixture
+def campus():
+    with shared_folder() as folder, accounts(folder, "grader", "ta", "ann", "ben") as people:
+        grader, ta, ann, ben = people
+        logins = "".join(f"{user}:{PASSWORD}\n" for user in (ta, ann, ben))
+        subprocess.run(["chpasswd"], input=logins, text=True, check=True)
+        course = folder / "ml"
+        shutil.copytree(REPOSITORY / "source" / "knn", course / "source" / "knn")
+        config = (REPOSITORY / "nbgrader_config.py").read_text()
+        (course / "nbgrader_config.py").write_text(config.replace('"UTC"', '"Europe/Berlin"'))
+        (course / "roster.csv").write_text(f"username\n{ann}\n{ben}\nno-such-account\n")
+        give(course, grader)
+        # The offer of Jupyter's news would cover buttons.
+        quiet = {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}}
+        (folder / "jupyter" / "labconfig").mkdir(parents=True)
+        (folder / "jupyter" / "labconfig" / "page_config.json").write_text(json.dumps(quiet))
+        ports = [random_port() for _ in range(3)]
+        text = HUB_CONFIG.format(folder=folder, ports=ports, ta=ta)
+        (folder / "jupyterhub_config.py").write_text(text)
+        url = f"http://127.0.0.1:{ports[0]}"
+        with running(folder, url), browser() as chrome:
+            yield (
+                course,
+                people,
+                url,
+                lambda user, path="": log_in(chrome, url + path, user, PASSWORD),
+            )
+
+
+def work_and_submit(student, test_size, essay):
+    """Returns what the first visible check showed, and what Validate said."""
+    assert student.open_assignment_list() == ["Assignment List"]
+    expect(student.panel).to_contain_text("knn · due Tue 15 Jul 2036 23:59 CEST")
+    student.press("Fetch")
+    student.open_notebook("knn")
+    student.run(student.cell("iris.head()"))
+    student.type_in(student.cell("def split_data"), SPLIT.format(test_size))
+    student.run(student.cell("def split_data"))
+    verdict = student.run(student.cell("Splits 20 rows"))
+    expect(verdict).to_contain_text("Splits 20 rows")
+    shown = verdict.inner_text()
+    written = student.page.locator(".jp-MarkdownCell").nth(-3)
+    student.type_in(written, essay)
+    student.save()
+    validated = student.validate()
+    student.press("Submit")
+    expect(student.panel).to_contain_text("on time")
+    return shown, validated
+
+
+def cheat(course, ann, ben):
+    """Ben, in his own terminal, tries what stock nbgrader lets him do."""
+    exchange = course.parent / "exchange"
+    (home(ben) / "nbgrader_config.py").write_text(f'c.Exchange.root = "{exchange}"\n')
+    submit = ["submit", "knn", "--course", "ml"]
+    nbgrader(home(ben), *submit, "--student", ann, user=ben)
+    (entry,) = exchange.glob(f"ml/inbound/{ben}+*")
+    assert can(ben, "sh", "-c", f"echo '2020-01-01 00:00:00 UTC' > '{entry}/timestamp.txt'")
+    (home(ben) / "nbgrader_config.py").unlink()
+
+
+def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(campus):
+    course, (grader, ta, ann, ben), url, visit = campus
+    formgrader = Formgrader(visit(ta, "/services/ml/"))
+    assert "Built" in formgrader.press("knn", "assign")
+    assert "Released as" in formgrader.press("knn", "release")
+    for season in ("2036-01-15 23:59", "2036-07-15 23:59"):
+        formgrader.set_due("knn", season)
+    anns, bens = Student(visit(ann)), Student(visit(ben))
+
+    shown, validated = work_and_submit(anns, 0.2, "One unit drowns the others.")
+    assert "✓" in shown and "Splits 20 rows" not in validated and "Euclidean" in validated
+    shown, validated = work_and_submit(bens, 0.5, "No idea.")
+    assert "✗" in shown and "Splits 20 rows" in validated
+    cheat(course, ann, ben)
+
+    collected = formgrader.press("knn", "collect")
+    assert f"Handed in by {ben} under the name '{ann}'" in collected
+    assert f"{ben}: The submission claims 2020" in collected
+    assert (course / "submitted" / ben / "knn" / "timestamp.txt").read_text() > "2021"
+    formgrader.frame.locator("td.num-submissions a").click()
+    for student in (ann, ben):
+        assert "1 graded" in formgrader.press(student, "autograde")
+    scores = auto_scores(course, "knn")
+    assert (scores[ann]["split-tests"], scores[ben]["split-tests"]) == (6, 0)
+    formgrader.open(ann)
+    formgrader.open("knn")
+    expect(formgrader.frame.locator("body")).to_contain_text("One unit drowns the others.")
+    formgrader.mark("explain-scaling", 3, "Say which unit.")
+    formgrader.go("Manual Grading", "Manage Assignments")
+    assert "Success" in formgrader.press("knn", "generate-feedback")
+    assert "fetch their feedback: 2" in formgrader.press("knn", "release-feedback")
+
+    page = anns.open_feedback("knn")
+    expect(page).to_contain_text("Say which unit.")
+    expect(page).to_contain_text("9 / 100")
+    page = bens.open_feedback("knn")
+    expect(page).to_contain_text("No idea.")
+    expect(page).not_to_contain_text("Say which unit.")
+
+    exchange = course.parent / "exchange" / "ml"
+    secrets = [
+        course / "source" / "knn" / "knn.ipynb",
+        course / "gradebook.db",
+        course / "submitted" / ann / "knn" / "knn.ipynb",
+        course / "feedback" / ann / "knn" / "knn.html",
+        home(ann) / "knn" / "knn.ipynb",
+        next(home(ann).glob("knn/feedback/*/knn.html")),
+        next(home(ann).glob(".local/share/jupyter/nbgrader_cache/ml/*/submission_secret.txt")),
+        next(path for path in exchange.glob("inbound/*/knn.ipynb") if path.owner() == ann),
+    ]
+    assert all(path.is_file() for path in secrets) and can(ben, "cat", home(ben) / "knn/knn.ipynb")
+    assert [path for path in secrets if can(ben, "cat", path)] == []
+    assert not can(ben, "ls", exchange / "inbound") and not can(ben, "ls", exchange / "feedback")
+    for path in ("/services/ml/", "/services/ml/formgrader/manage_assignments", f"/user/{ann}/lab"):
+        assert bens.page.goto(url + path).status in (403, 404)
+    assert bens.page.goto(f"{url}/user/{ben}/formgrader").status == 404
+
+    config = course.parent / "jupyterhub_config.py"
+    report = run(course, "grader", "doctor", "--hub-config", config, status=1, **as_user(grader))
+    assert [line for line in report.splitlines() if line.startswith("FAIL")] == [
+        "FAIL accounts: 1 on the roster have no Unix account here, such as no-such-account, "
+        "and a file exchange cannot tell students apart who share one Unix account"
+    ]
