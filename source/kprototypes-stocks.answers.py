@@ -93,7 +93,7 @@ def scale_numbers(table):
         columns[name] = table[name]
         if pd.api.types.is_numeric_dtype(table[name]):
             x = table[name].to_numpy(dtype=float)
-            y = np.log(x + np.sqrt(x * x + 1))
+            y = np.sign(x) * np.log(abs(x) + np.sqrt(x * x + 1))
             columns[name] = (y - y.mean()) / y.std()
     return pd.DataFrame(columns, index=table.index)
 
