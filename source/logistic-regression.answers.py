@@ -317,7 +317,7 @@ def evaluate(y, probabilities):
 # %% right held-out: statsmodels and scikit-learn's scores
 def held_out_scores(X, y):
     A, A_test, t, t_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=42)
-    p = fit_logit(A, t).predict(sm.add_constant(A_test))
+    p = sigmoid(sm.add_constant(A_test) @ np.asarray(fit_logit(A, t).params))
     return [np.mean(t_test == (p > 0.5)), roc_auc_score(t_test, p)]
 
 # %% wrong held-out: You fit on all the rows, so the model has already seen the test rows and its score is too good.
