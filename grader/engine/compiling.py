@@ -69,10 +69,10 @@ def compile_cell(shell: Shell, source: str, rewriter: ast.NodeTransformer | None
 
 def instructors_names(course: Survey, answers: Survey) -> set[str]:
     """The names by which a test can only mean the instructor's import, helper or a built-in."""
-    names = course.imported | course.defined
+    names = {name for name, _ in course.imported} | course.defined
     if not (course.is_partial or answers.is_partial):
         names |= course.called & (vars(builtins).keys() - {"super", "input", "print"})
-    own_imports = answers.imported - course.imported
+    own_imports = {name for name, _ in answers.imported - course.imported}
     return names - course.assigned - course.local - course.patched - answers.names - own_imports
 
 

@@ -28,6 +28,8 @@ LIBRARIES = (
     "<frozen",
 )
 SHELL_METHODS = ["showtraceback", "_showtraceback", "run_cell", "run_code", "run_ast_nodes"]
+MOST_VETTED = 200
+"""Values probed in one statement or check, so that a test with a long loop keeps its speed."""
 SHORT = reprlib.Repr()
 SHORT.maxstring = SHORT.maxother = 300
 SHORT.maxlist = SHORT.maxtuple = SHORT.maxdict = SHORT.maxset = 20
@@ -43,6 +45,7 @@ class Guard:
         self.originals: list[tuple[Any, str, Any]] = []
         self.kept: dict[int, dict[int, Any]] = {}
         self.is_tripped = False
+        self.vetted = 0
         for name in COMPARISON_MODULES.split():
             self.watch(name)
         if unittest := sys.modules.get("unittest"):
@@ -74,7 +77,7 @@ class Guard:
 
     def restore(self) -> bool:
         """Undo what has been done to the means of testing. Says whether a comparison was hit."""
-        vars(builtins)[GUARD] = self
+        vars(builtins)[GUARD], self.vetted = self, 0
         if self.shell.user_ns.pop(GUARD, None) or sys.gettrace():
             sys.settrace(None)
             self.flag("The notebook interfered with the running of tests.")
@@ -122,7 +125,10 @@ class Guard:
         raise NameError(f"name {name!r} is not defined", name=name)
 
     def vet(self, value: Any, operation: str) -> Any:
-        if type(value) not in PLAIN and is_rigged(value, operation, self._is_suspect):
+        if type(value) in PLAIN or self.vetted >= MOST_VETTED:
+            return value
+        self.vetted += 1
+        if is_rigged(value, operation, self._is_suspect):
             self.is_tripped = True
             self.flag("An answer gave an object that agrees with whatever it is compared to.")
             raise AssertionError("the value agrees with anything")

@@ -33,15 +33,15 @@ class Interrupter:
             signal.signal(signal.SIGPROF, self._on_short_fuse)
             signal.setitimer(signal.ITIMER_PROF, min(self.seconds * SHORT_FUSE, 1e6))
 
-    def _running(self, frame: FrameType | None) -> list[CodeType]:
+    def _running(self, frame: FrameType | None) -> set[CodeType]:
         codes = [each.f_code for each, _ in walk_stack(frame)]
-        return [code for code in codes if code.co_filename in self.students_files]
+        return {code for code in codes if code.co_filename in self.students_files}
 
     def _on_timeout(self, number: int, frame: FrameType | None) -> None:
         # Otherwise the signal was meant for a step that has ended in the meantime.
         if time.monotonic() - self.started >= self.seconds:
             if not self.has_fired:
-                self.hangs.update(self._running(frame)[:1])
+                self.hangs.update(self._running(frame))
             self._fire()
 
     def _on_short_fuse(self, number: int, frame: FrameType | None) -> None:

@@ -77,13 +77,11 @@ def is_rigged(value: Any, operation: str, is_suspect: Callable[[type, Any], bool
     """Whether `value`, or anything in it, is. Only methods that `is_suspect` names are tried."""
     pending = [(value, operation)]
     for value, operation in islice(pending, LOOKED_AT):
-        kind = type(value)
-        if kind in PLAIN:
-            continue
-        if _has_suspect(kind, operation, is_suspect) and _agrees_with_all(value, operation):
+        if _has_suspect(type(value), operation, is_suspect) and _agrees_with_all(value, operation):
             return True
         inner = "equality" if operation == "membership" else operation
-        pending += [(item, inner) for item in islice(_contents(value), LOOKED_AT - len(pending))]
+        items = islice(_contents(value), LOOKED_AT - len(pending))
+        pending += [(item, inner) for item in items if type(item) not in PLAIN]
     return False
 
 

@@ -21,8 +21,8 @@ class Survey:
     """Dotted names, some of which are members of a module and not modules."""
     required: set[str] = field(default_factory=set)
     """The libraries that are imported unconditionally."""
-    imported: set[str] = field(default_factory=set)
-    """Names bound by a top-level import."""
+    imported: set[tuple[str, str]] = field(default_factory=set)
+    """Names bound by a top-level import, each with the module or member that it stands for."""
     defined: set[str] = field(default_factory=set)
     """Names bound by a top-level def or class."""
     assigned: set[str] = field(default_factory=set)
@@ -84,7 +84,11 @@ def _visit(node: ast.AST, found: Survey, scope: set[str], is_top: bool = False) 
             found.required |= {name.partition(".")[0] for name in names if is_top}
             found.mentioned |= {alias.name for alias in aliases}
             found.is_partial |= aliases[0].name == "*"
-            (found.imported if is_top else scope).update(bound_by(node))
+            for name, alias in zip(bound_by(node), aliases, strict=True):
+                if is_top:
+                    found.imported.add((name, package + (alias.name if alias.asname else name)))
+                else:
+                    scope.add(name)
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
             (found.defined if is_top else scope).add(node.name)
         case ast.Name(name, ast.Load()) | ast.Attribute(attr=name, ctx=ast.Load()):

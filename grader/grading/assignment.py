@@ -64,6 +64,9 @@ class Assignment:
         notebooks = [*self.release.values(), *self.solution.values()]
         cells = [cell for notebook in notebooks for cell in notebook.cells if cell.is_answer]
         found = survey(cell.source for cell in cells if cell.cell_type == "code")
+        # What an ordinary cell defines is the student's to change as well.
+        ordinary = (c for n in self.release.values() for c in n.cells if not c.grade_id)
+        found.defined |= survey(c.source for c in ordinary if c.cell_type == "code").defined
         return found if self.solution else replace(found, is_partial=True, may_write=True)
 
     def text(self, notebook: str, cell: Cell) -> str:

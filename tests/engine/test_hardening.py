@@ -1,7 +1,7 @@
 """Plain tests, which run beside the student's code."""
 
 import pytest
-from courses import answer, graded, locked, make_course
+from courses import answer, cell, graded, locked, make_course
 
 from grader.course.course import Course
 from grader.grading.examiner import examine
@@ -62,6 +62,20 @@ def test_rigging_earns_nothing_and_is_flagged(grade, how):
 def test_right_work_keeps_its_points(grade, what):
     result = grade(HONEST[what])
     assert (result.earned, result.flags) == (3, ())
+
+
+def test_a_name_that_the_answer_may_rebind_is_the_students(tmp_path):
+    code = "from datetime import date as day\ndef stub():\n    return 1"
+    cells = [
+        locked("setup", "import datetime as day"),
+        cell("def stub():\n    pass"),
+        answer("q", "from datetime import date as day"),
+        graded("t", 1, "assert day(2030, 1, stub()).day == 1"),
+    ]
+    course = Course.load(make_course(tmp_path, cells))
+    assignment = from_source(course, "hw")
+    with examine(course, assignment, sandbox="if available") as examiner:
+        assert examiner.grade(assignment.answered({"q": code})).result.earned == 1
 
 
 def test_staff_see_the_values_compared_and_the_student_does_not(grade):
