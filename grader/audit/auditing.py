@@ -1,6 +1,5 @@
 """Test an assignment's tests, by grading work whose worth is known."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, product
@@ -39,6 +38,7 @@ def audit(
         auditor.try_right(right)
         auditor.note_undeclared_uses(right)
         auditor.try_wrong([answer for answer in known if answer.kind == "wrong"])
+        auditor.time_solution()
         auditor.try_degenerate()
         auditor.try_mutants([answer for answer in known if answer.kind == "equivalent"])
     if not known:
@@ -53,6 +53,8 @@ class Auditor:
         # Naming every test spares each trial the cells after the last of them.
         self.tests = tuple(one.grade_id for one in assignment.questions if not one.manual)
         self.audit = Audit(assignment.name)
+        self.patience: dict[Exercise, float] = {}
+        """Seconds after which a changed answer is taken to loop for ever."""
         several = len(assignment.release) > 1
         self.titles = {
             one.key: f"{one.notebook}: " * several + (one.title or one.grade_id)
@@ -68,21 +70,30 @@ class Auditor:
 
         self.progress("Trying the solution and the blank notebook")
         trials = list(product((Trial.SOLUTION, Trial.BLANK), SEEDS))
-        faults: dict[tuple[Trial, str], list[tuple[int, list[str]]]] = {}
-        for (trial, seed), result in zip(trials, self.examiner.map(grade, trials), strict=True):
+        faults: dict[tuple[Trial, str], list[list[str]]] = {}
+        for (trial, _), result in zip(trials, self.examiner.map(grade, trials), strict=True):
             for question, scores in self._by_question(result.scores).items():
                 details = _losses(scores) if trial is Trial.SOLUTION else _gains(scores)
                 self.audit.questions.setdefault(question, Tally()).count(trial, not details)
                 if details:
-                    faults.setdefault((trial, question), []).append((seed, details))
+                    faults.setdefault((trial, question), []).append([*details, *result.flags])
         for (trial, question), runs in faults.items():
             problem = "The solution loses" if trial is Trial.SOLUTION else "A blank notebook earns"
             when = f" under {len(runs)} of {len(SEEDS)} seeds" if len(runs) < len(SEEDS) else ""
-            finding = Finding(question, f"{problem} points{when}.", tuple(runs[0][1]))
+            finding = Finding(question, f"{problem} points{when}.", tuple(runs[0]))
             self.audit.findings.append(finding)
         if not self.audit.questions:
             self.audit.notes.append("It has no test cells, so there is nothing to audit.")
         return all(trial is Trial.BLANK for trial, _ in faults)
+
+    def time_solution(self) -> None:
+        def patience(exercise: Exercise) -> float:
+            start = time.monotonic()
+            self.examiner.grade(self.assignment.answered({}), only=exercise.tests)
+            return 1 + 4 * (time.monotonic() - start)
+
+        seconds = self.examiner.map(patience, self.exercises)
+        self.patience = dict(zip(self.exercises, seconds, strict=True))
 
     def try_right(self, answers: Sequence[KnownAnswer]) -> None:
         def grade(answer: KnownAnswer) -> Result:
@@ -128,8 +139,9 @@ class Auditor:
             if not tests:
                 return []
             work = solved_but(self.assignment, notebook, answers)
-            scores = self.examiner.grade(work, only=tests, follow_through=False).result.scores
-            return [one for one in scores if one.notebook == notebook]
+            timeout = self.patience[together[0]]
+            graded = self.examiner.grade(work, only=tests, timeout=timeout, follow_through=False)
+            return [one for one in graded.result.scores if one.notebook == notebook]
 
         self.progress("Trying degenerate answers")
         groups = groupby(self.exercises, lambda one: (one.notebook, one.tests))
@@ -141,18 +153,12 @@ class Auditor:
                 self._record(together[0], Trial.DEGENERATE, not gains, problem, gains)
 
     def try_mutants(self, marks: Sequence[KnownAnswer]) -> None:
-        def patience(exercise: Exercise) -> int:
-            """Seconds after which a mutant is taken to loop for ever."""
-            start = time.monotonic()
-            self.examiner.grade(self.assignment.answered({}), only=exercise.tests)
-            return math.ceil(1 + 4 * (time.monotonic() - start))
-
         def survives(trial: tuple[Exercise, Mutant]) -> bool:
             exercise, mutant = trial
             work = self._work(exercise, mutant.code)
             is_marked = any(equivalents.covers(mark, exercise, mutant) for mark in marks)
             # A busy machine must not time a marked mutant out, and so make its mark stale.
-            first = [] if is_marked else [(exercise.tests, limits[exercise])]
+            first = [] if is_marked else [(exercise.tests, self.patience[exercise])]
             for only, timeout in [*first, (self.tests, None)]:
                 graded = self.examiner.grade(
                     work, only=only, timeout=timeout, fail_fast=True, follow_through=False
@@ -163,7 +169,6 @@ class Auditor:
 
         trials = [(one, m) for one in self.exercises for m in mutants(one.solution, one.given)]
         self.progress(f"Trying {len(trials)} mutants")
-        limits = dict(zip(self.exercises, self.examiner.map(patience, self.exercises), strict=True))
         survivors = []
         for trial, survived in zip(trials, self.examiner.map(survives, trials), strict=True):
             self.audit.questions[self._title(trial[0])].count(Trial.MUTANT, not survived)

@@ -11,7 +11,6 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 _serial = itertools.count(1001)
 
@@ -48,6 +47,8 @@ def _unlike(value: Any, kind: str) -> Any:
 
 
 def _emptied(value: Any, kind: str) -> Any:
+    # Importing pandas would take longer than the rest of the trial.
+    is_table = hasattr(value, "iloc")
     match value:
         case tuple() if hasattr(value, "_make"):
             return value._make(_emptied(item, kind) for item in value)
@@ -57,7 +58,7 @@ def _emptied(value: Any, kind: str) -> Any:
             return type(value)()
         case np.ndarray(ndim=0) | Number() | np.generic() | str():
             return _filler(value, kind)
-        case np.ndarray() | pd.Series() | pd.DataFrame() if kind == "empty":
+        case _ if kind == "empty" and (is_table or isinstance(value, np.ndarray)):
             return value[:0]
         case dict():
             return {key: _emptied(item, kind) for key, item in value.items()}
@@ -67,7 +68,7 @@ def _emptied(value: Any, kind: str) -> Any:
             return {_filler(item, kind) for item in value}
         case np.ndarray():
             return np.array([_filler(item, kind) for item in value.flat]).reshape(value.shape)
-        case pd.Series() | pd.DataFrame():
+        case _ if is_table:
             return value.map(lambda item: _filler(item, kind))
     return None
 

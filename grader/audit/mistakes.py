@@ -30,7 +30,7 @@ class Mistakes:
     def of(cls, tried: Iterable[tuple[KnownAnswer, list[Score]]], inputs: str = "") -> "Mistakes":
         sentences: dict[str, list[str]] = {}
         for answer, scores in tried:
-            for score in filter(_is_telling, scores):
+            for score in filter(is_telling, scores):
                 sentences.setdefault(_signature(score), []).append(answer.sentence)
         return cls(sentences, inputs)
 
@@ -76,7 +76,7 @@ def _signature(score: Score) -> str:
     return " ".join([score.notebook, score.grade_id, *score.behaviour])
 
 
-def _is_telling(score: Score) -> bool:
+def is_telling(score: Score) -> bool:
     """An error says little unless other checks pass, as unrelated mistakes raise it too."""
     failed = [verdict for verdict in score.verdicts if not verdict.passed]
     if any(not verdict.behaviour.startswith("error:") for verdict in failed):

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from grader.audit.answers import KnownAnswer, read_answers
+from grader.audit.clearing import PREFIX, clear_simulated, is_simulated
 from grader.audit.exercises import Exercise, exercises
 from grader.audit.mutants import mutants
 from grader.audit.restyling import restyle
@@ -18,11 +18,11 @@ from grader.audit.syntax import words
 from grader.course import deadlines
 from grader.course.course import BLANK, Course, fill_blank
 from grader.errors import GraderError
+from grader.grading import store
 from grader.grading.assignment import Assignment, released
 from grader.grading.examiner import examine
 from grader.submission.notebook import Cell, Notebook
 
-SIMULATED = re.compile(r"simulated-\d+")
 ESSAY = "A simulated written answer by {student}, here to give a TA something to mark."
 Outputs = dict[tuple[str, str], tuple[dict[str, Any], ...]]
 """What a code cell shows, by the notebook's name and the cell's text."""
@@ -43,18 +43,18 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
     }
     outputs = _run_solution(course, assignment)
     due = deadlines.due(course, name)
-    for earlier in fill_blank(course.folder("submitted", name, BLANK)):
-        shutil.rmtree(course.folder("submitted", name, earlier))
-    ids = [f"simulated-{number:04}" for number in range(1, students + 1)]
-    for student in (Student(one, Random(f"{seed} {one}").gauss()) for one in ids):
-        folder = course.folder("submitted", name, student.id)
-        shutil.copytree(course.folder("release", name), folder, copy_function=shutil.copyfile)
-        for title in assignment.release:
-            notebook = _filled_in(assignment, title, student, choices, outputs)
-            (folder / f"{title}.ipynb").write_text(_as_saved(notebook), encoding="utf-8")
-        if due:
-            handed_in = due - timedelta(hours=Random(f"{student} {name}").uniform(-4, 72))
-            (folder / deadlines.TIMESTAMP_FILE).write_bytes(deadlines.as_timestamp(handed_in))
+    ids = [f"{PREFIX}{number:04}" for number in range(1, students + 1)]
+    with store.lock(course, name):
+        clear_simulated(course, name)
+        for student in (Student(one, Random(f"{seed} {one}").gauss()) for one in ids):
+            folder = course.folder("submitted", name, student.id)
+            shutil.copytree(course.folder("release", name), folder, copy_function=shutil.copyfile)
+            for title in assignment.release:
+                notebook = _filled_in(assignment, title, student, choices, outputs)
+                (folder / f"{title}.ipynb").write_text(_as_saved(notebook), encoding="utf-8")
+            if due:
+                handed_in = due - timedelta(hours=Random(f"{student} {name}").uniform(-4, 72))
+                (folder / deadlines.TIMESTAMP_FILE).write_bytes(deadlines.as_timestamp(handed_in))
     return ids
 
 
@@ -91,7 +91,7 @@ class Choices:
 def _refuse_beside_real_work(course: Course) -> None:
     for name in course.assignments():
         for student in fill_blank(course.folder("submitted", name, BLANK)):
-            if not SIMULATED.fullmatch(student):
+            if not is_simulated(student):
                 raise GraderError(
                     f"this course holds real work: {student} has handed in {name}.\n"
                     "Simulate in a copy of the course; `grader demo` makes one."

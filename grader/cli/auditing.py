@@ -37,14 +37,23 @@ def audit(
 @app.command()
 def simulate(
     assignment: str,
-    students: Annotated[int, typer.Option(min=1, max=9999, help="The size of the class.")] = 30,
+    students: Annotated[
+        int, typer.Option(min=0, max=9999, help="0 removes a simulated class.")
+    ] = 30,
     seed: Annotated[int, typer.Option(help="The same seed gives the same class.")] = 0,
 ) -> None:
     """Put a made-up class in submitted/, drawn from the known answers."""
     from grader.audit import simulate
+    from grader.audit.clearing import clear_simulated
     from grader.course.course import Course
+    from grader.grading import store
 
     course = Course.load()
     name = course.require(assignment)
+    if not students:
+        with store.lock(course, name):
+            clear_simulated(course, name)
+        typer.echo(f"{name} has no simulated students any more.")
+        return
     ids = simulate.simulate(course, name, students, seed)
     typer.echo(f"Simulated {name} for {ids[0]} to {ids[-1]}. Next: grader grade {name}")

@@ -31,7 +31,9 @@ def write_feedback(
     assignment = released(course, name)
     handed_in = set(course.students(name))
     if absent := sorted(set(students) - handed_in):
-        raise GraderError(f"{', '.join(absent)} has not handed in {name}.\nCheck the student id.")
+        raise GraderError(
+            f"there is no submission of {name} by {absent[0]!r}.\nCheck the student id."
+        )
     mistakes = None
     written = []
     with store.lock(course, name):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from grader.audit.answers import as_block
 from grader.audit.exercises import exercises
-from grader.audit.mistakes import Mistakes
+from grader.audit.mistakes import Mistakes, is_telling
 from grader.course.course import Course
 from grader.grading import store
 from grader.grading.assignment import Assignment
@@ -62,7 +62,7 @@ class Groups:
             self.titles[key] = score.title or score.grade_id
             failed = not all(verdict.passed for verdict in score.verdicts)
             if failed and not score.blank:
-                group = self.groups[key][hash(score.behaviour)]
+                group = self.groups[key][hash(tuple(map(_failure, score.verdicts)))]
                 group.students.append(result.student)
                 group.mistake = group.mistake or named.get(key, "")
                 sample = failed_before, len(score.answer), result.student
@@ -83,11 +83,13 @@ class Groups:
         assert result
         score = next(one for one in result.scores if (one.notebook, one.grade_id) == key)
         failed = [verdict for verdict in score.verdicts if not verdict.passed]
-        blocks = [] if group.mistake else self._blocks(key, author)
+        blocks = self._blocks(key, author) if is_telling(score) and not group.mistake else []
         return Shown(group.students, group.mistake, author, score.answer, failed, blocks)
 
     def _blocks(self, key: tuple[str, str], author: str) -> list[str]:
         notebook, test = key
+        if not self.course.folder("submitted", self.assignment.name, author).is_dir():
+            return []
         work = store.load_work(self.course, self.assignment, author)
         cells = work.notebooks[notebook].by_grade_id() if notebook in work.notebooks else {}
         return [
@@ -95,6 +97,11 @@ class Groups:
             for one in self.exercises
             if one.notebook == notebook and test in one.tests and one.grade_id in cells
         ]
+
+
+def _failure(verdict: Verdict) -> str:
+    # Of a plain test, only the detail says which assertion failed and on what values.
+    return verdict.detail if verdict.behaviour == "error:AssertionError" else verdict.behaviour
 
 
 def commonest(wrong: list[Wrong], most: int = 2) -> list[tuple[Wrong, Shown]]:

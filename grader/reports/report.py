@@ -116,7 +116,7 @@ def _row(course: Course, name: str, standing: Standing, here: Path) -> Row:
     pages = sorted(course.folder("feedback", name, standing.student).glob("*.html"))
     return Row(
         standing.student,
-        standing.name,
+        "" if standing.name == standing.student else standing.name,
         standing.status,
         automatic if counts else None,
         standing.total if counts else None,

@@ -7,12 +7,13 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from grader.grading.questions import HEADING
 from grader.grading.result import Score
 from grader.grading.standing import Mark
 from grader.reports import markup, outputs
 from grader.submission.notebook import Cell, Notebook
 
-HEADING = re.compile(r"\A\s*#{1,6}[ \t]+(.*[^#\s])[ \t#]*$", re.MULTILINE)
+OPENING = re.compile(r"\A(?:\s|---+|\*\*\*+)*")
 LARGEST_PAGE = 500_000
 CELL_COST = 100
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
@@ -76,12 +77,12 @@ def sections(
     found = []
     for cells in _cut(_within_reason(notebook.cells), given, outcomes):
         section = Section(outcomes=[outcomes[c.grade_id] for c in cells if c.grade_id in outcomes])
-        heading = _heading(cells[0], given)
+        heading, below = _heading(cells[0], given)
         section.title = section.outcomes[0].mark.title if section.outcomes else heading
         for cell in cells:
             # The section's own title takes the place of the heading that it came from.
             is_title = cell is cells[0] and heading and section.title.startswith(heading)
-            text = HEADING.sub("", cell.source) if is_title else cell.source
+            text = below if is_title else cell.source
             _add(section.parts, cell, text, cell.source in given and not cell.is_answer, pictures)
         found.append(section)
     return found
@@ -105,7 +106,7 @@ def _cut(
     """Start anew at each of the instructor's headings, and between marks with different titles."""
     start, after_mark, title = 0, 0, None
     for position, cell in enumerate(cells):
-        if position and _heading(cell, given):
+        if position and _heading(cell, given)[0]:
             yield cells[start:position]
             start, title = position, None
         if outcome := outcomes.get(cell.grade_id):
@@ -117,9 +118,11 @@ def _cut(
         yield cells[start:]
 
 
-def _heading(cell: Cell, given: set[str]) -> str:
+def _heading(cell: Cell, given: set[str]) -> tuple[str, str]:
+    """The heading that one of the instructor's cells opens with, if any, and the text below."""
     is_given_text = cell.cell_type == "markdown" and cell.source in given
-    return found[1].strip() if is_given_text and (found := HEADING.match(cell.source)) else ""
+    found = HEADING.match(OPENING.sub("", cell.source)) if is_given_text else None
+    return (found[1], found.string[found.end() :]) if found else ("", "")
 
 
 def _add(

@@ -10,7 +10,7 @@ import math
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from statistics import median
 
@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 RUN = 10
-MOST_SHARERS = 30
-FEWEST_SHARED = 25
-"""Runs in common below which a likeness may be chance: about four lines of code."""
+MOST_SHARERS = 100
+LEAST_EVIDENCE = 20
+"""About three lines that only the pair wrote. A run counts less the more students have it."""
+CHANCE = 1e-4
 LONGEST_CODE = 200_000
 KEPT_NAMES = {*keyword.kwlist, *dir(builtins)}
 TOKEN = re.compile(
@@ -44,44 +45,62 @@ class Pair:
 
 class Similarity:
     def __init__(self, given: Iterable[str]) -> None:
-        self.given = {run for code in given for run, _ in _runs(code)}
-        self.students: dict[str, Runs] = {}
+        self.given = {run for code in given for run, _, _ in _runs(code)}
+        self.ids: list[str] = []
+        self.runs: list[Runs] = []
+        self.pieces: list[NDArray[np.uint16]] = []
+        """For each of a student's runs, the function or stretch of script that it is in."""
 
     def add(self, student: str, code: str) -> None:
-        own = {run for run, _ in _runs(code)} - self.given
-        self.students[student] = np.fromiter(own, np.uint32, len(own))
+        own = {run: piece for run, piece, _ in _runs(code) if run not in self.given}
+        self.ids.append(student)
+        self.runs.append(np.fromiter(own, np.uint32))
+        self.pieces.append(np.fromiter(own.values(), np.uint16))
 
     def pairs(self, most: int) -> tuple[list[Pair], int]:
         """The `most` alike of the pairs worth a look, and how many there are in all."""
-        ids, rare = list(self.students), self._rare_runs()
+        known, counts = np.unique(_joined(self.runs), return_counts=True)
+
+        def writers(runs: Runs) -> NDArray[np.intp]:
+            return counts[np.searchsorted(known, runs)]
+
+        limit = max(2, min(round(len(self.ids) / 4), MOST_SHARERS))
+        rare = [own[writers(own) <= limit] for own in self.runs]
         closest = list(_closest(rare))
         usual = median([max(shared.values(), default=0) for shared in closest] or [0])
         found = {}
         for one, others in enumerate(closest):
-            for other, shared in others.items():
+            for other, count in others.items():
                 sizes = len(rare[one]), len(rare[other])
-                mostly = shared >= max(FEWEST_SHARED, 0.8 * min(sizes))
+                mostly = count >= max(RUN, 0.8 * min(sizes))
                 # One long answer copied into otherwise honest work is a small share of it.
-                if mostly or shared >= max(2 * FEWEST_SHARED, 3 * usual):
-                    found[min(one, other), max(one, other)] = 2 * shared / sum(sizes), shared
+                if mostly or count >= max(2 * LEAST_EVIDENCE, 3 * usual):
+                    evidence = np.sum(1 / (writers(np.intersect1d(rare[one], rare[other])) - 1))
+                    if evidence >= LEAST_EVIDENCE or (
+                        mostly and self._expected_by_chance(one, other, writers) < CHANCE
+                    ):
+                        found[min(one, other), max(one, other)] = 2 * count / sum(sizes), count
         # Much code largely shared is stronger evidence than a little shared wholly.
         best = sorted(found, key=lambda pair: -math.prod(found[pair]))[:most]
-        return [
-            Pair(
-                ids[a], ids[b], found[a, b][0], frozenset(np.intersect1d(rare[a], rare[b]).tolist())
-            )
+        pairs = [
+            Pair(self.ids[a], self.ids[b], found[a, b][0], frozenset(rare[a]) & frozenset(rare[b]))
             for a, b in best
-        ], len(found)
+        ]
+        return pairs, len(found)
 
-    def _rare_runs(self) -> list[Runs]:
-        everyone = list(self.students.values())
-        runs, counts = np.unique(_joined(everyone), return_counts=True)
-        limit = max(2, min(round(len(everyone) / 4), MOST_SHARERS))
-        return [own[counts[np.searchsorted(runs, own)] <= limit] for own in everyone]
+    def _expected_by_chance(
+        self, one: int, other: int, writers: Callable[[Runs], NDArray[np.intp]]
+    ) -> float:
+        """How many pairs of the class would agree so, if all chose each function by chance."""
+        students = len(self.ids)
+        shared = np.isin(self.runs[one], self.runs[other])
+        pieces, counts = self.pieces[one][shared], writers(self.runs[one][shared])
+        chances = (float(counts[pieces == piece].min()) / students for piece in np.unique(pieces))
+        return math.comb(students, 2) * math.prod(chances)
 
 
 def lines_with(code: str, runs: frozenset[int]) -> set[int]:
-    return {line for run, lines in _runs(code) if run in runs for line in lines}
+    return {line for run, _, lines in _runs(code) if run in runs for line in lines}
 
 
 def _closest(rare: list[Runs]) -> Iterator[dict[int, int]]:
@@ -104,10 +123,22 @@ def _joined(arrays: list[Runs]) -> Runs:
     return np.concatenate([np.empty(0, np.uint32), *arrays])
 
 
-def _runs(code: str) -> Iterator[tuple[int, list[int]]]:
-    """Each run of tokens, and the lines that it lies on."""
-    tokens, lines = [], []
-    line, position = 1, 0
+def _runs(code: str) -> Iterator[tuple[int, int, list[int]]]:
+    """Each run of tokens, with the number of its piece and the lines that it lies on."""
+    for number, piece in enumerate(_pieces(code)):
+        tokens, lines = [token for token, _ in piece], [line for _, line in piece]
+        for start in range(len(tokens) - RUN + 1):
+            run = hash(tuple(tokens[start : start + RUN])) & 0xFFFFFFFF
+            yield run, number, lines[start : start + RUN]
+
+
+def _pieces(code: str) -> list[list[tuple[int, int]]]:
+    """Tokens and their lines, with each top-level function or class apart.
+
+    Otherwise, which common answer happens to follow which would look like rare code.
+    """
+    pieces: list[list[tuple[int, int]]] = [[]]
+    line, position, in_definition = 1, 0, False
     for match in TOKEN.finditer(code, 0, LONGEST_CODE):
         kind, text = match.lastgroup, match[0]
         if kind in (None, "block"):
@@ -116,7 +147,9 @@ def _runs(code: str) -> Iterator[tuple[int, list[int]]]:
             text = f"<{kind}>"
         line += code.count("\n", position, match.start())
         position = match.start()
-        tokens.append(zlib.crc32(text.encode(errors="replace")))
-        lines.append(line)
-    for start in range(len(tokens) - RUN + 1):
-        yield hash(tuple(tokens[start : start + RUN])) & 0xFFFFFFFF, lines[start : start + RUN]
+        if not position or code[position - 1] == "\n":
+            was_in_definition, in_definition = in_definition, text in ("def", "class")
+            if was_in_definition or in_definition:
+                pieces.append([])
+        pieces[-1].append((zlib.crc32(text.encode(errors="replace")), line))
+    return pieces

@@ -4,10 +4,10 @@ from datetime import datetime
 import nbformat
 import numpy as np
 import pytest
-from courses import answer, essay, graded, hand_in, make_course, run
+from courses import answer, auto_scores, essay, graded, hand_in, make_course, run
 
 from grader.audit.simulate import simulate
-from grader.course import deadlines
+from grader.course import deadlines, roster
 from grader.course.course import Course
 from grader.errors import GraderError
 from grader.grading import store
@@ -75,3 +75,12 @@ def test_refuses_beside_real_work(course):
     with pytest.raises(GraderError, match="real work: ada has handed in hw"):
         simulate(course, "hw", 2)
     assert notebooks(course) == before
+
+
+def test_class_of_none_removes_the_simulated_students_and_nobody_else(course):
+    grade_class(course, "hw", sandbox="if available")
+    assert len(auto_scores(course.root)) == 4
+    run(course.root, "grader", "simulate", "hw", "--students=0")
+    assert list(auto_scores(course.root)) == ["ada"]
+    assert [person.id for person in roster.enrolled(course)] == ["ada"]
+    assert not list(course.root.rglob("simulated-*"))

@@ -53,6 +53,22 @@ def test_independent_short_answers_are_not_flagged():
     assert pairs({f"s{n}": f"{GIVEN}    return {SHORT[n % 4]}" for n in range(8)}) == []
 
 
+def test_chance_agreement_among_a_few_usual_answers_is_not_flagged():
+    random = Random(0)
+    usual = [[f"def f():\n{program(10 * q + n, lines=1)}" for n in range(5)] for q in range(4)]
+    codes = {f"s{n}": "".join(map(random.choice, usual)) for n in range(60)}
+    assert len(set(codes.values())) < 60
+    assert pairs(codes) == []
+
+
+def test_same_choice_among_usual_answers_in_many_questions_is_flagged():
+    random = Random(0)
+    usual = [[f"def f():\n{program(10 * q + n, lines=1)}" for n in range(8)] for q in range(12)]
+    codes = {f"s{n}": "".join(map(random.choice, usual)) for n in range(200)}
+    codes["copy"] = disguised(codes["s5"])
+    assert [(pair.first, pair.second) for pair in pairs(codes)] == [("s5", "copy")]
+
+
 def test_what_much_of_the_class_wrote_is_ignored():
     codes = {f"s{number}": GIVEN + program(max(number, 15)) for number in range(40)}
     assert pairs(codes) == []
