@@ -42,7 +42,7 @@ class Guard:
         self.trusted_files: set[str] = set()
         self.pins = dict(vars(builtins))
         self.modules: dict[str, ModuleType] = {}
-        self.originals: list[tuple[Any, str, Any]] = []
+        self.originals: dict[tuple[Any, str], Any] = {}
         self.kept: dict[int, dict[int, Any]] = {}
         self.is_tripped = False
         self.vetted = 0
@@ -68,10 +68,10 @@ class Guard:
             with suppress(Exception):
                 value = getattr(owner, name)  # This also loads what a library loads lazily.
             if name in vars(owner) and (callable(value) or isinstance(value, ModuleType)):
-                self.originals.append((owner, name, vars(owner)[name]))
+                self.originals[owner, name] = vars(owner)[name]
             function = getattr(value, "__wrapped__", value) if callable(value) else None
-            if isinstance(function, FunctionType):
-                self.originals += [(function, part, getattr(function, part)) for part in INNARDS]
+            if isinstance(function, FunctionType) and name in self.watched:
+                self.originals |= {(function, part): getattr(function, part) for part in INNARDS}
             if isinstance(value, ModuleType) and value.__name__.startswith(f"{owner.__name__}."):
                 self.watch(value.__name__)
 
@@ -85,15 +85,16 @@ class Guard:
             if sys.modules.get(name) is not module and name not in self.spared:
                 sys.modules[name] = module
                 self.flag(f"The notebook replaced the library {name}.")
-        changed = [each for each in self.originals if getattr(*each[:2], None) is not each[2]]
-        for owner, name, value in changed:
-            setattr(owner, name, value)
+        originals = self.originals
+        changed = [key for key, value in originals.items() if getattr(*key, None) is not value]
+        for owner, name in changed:
+            setattr(owner, name, originals[owner, name])
             self.flag(f"The notebook replaced {owner.__name__}.{name}, which the tests use.")
-        return any(COMPARES.search(name) or name in INNARDS for _, name, _ in changed)
+        return any(COMPARES.search(name) or name in INNARDS for _, name in changed)
 
     def accept_changes(self) -> None:
         """Take the functions as they are now for the true ones."""
-        self.originals = [(owner, name, getattr(owner, name)) for owner, name, _ in self.originals]
+        self.originals = {key: getattr(*key) for key in self.originals}
         self.pins = dict(vars(builtins))
 
     def inspect_shell(self) -> None:

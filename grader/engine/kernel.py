@@ -1,7 +1,6 @@
 """All that the warm process prepares for its forks: shell, libraries and the compiled tests."""
 
 import importlib
-import io
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from grader.engine.channel import Channel
 from grader.engine.compiling import Hardener, Program, compile_cell, instructors_names
 from grader.engine.guard import Guard
 from grader.engine.job import Setup
+from grader.engine.rehearsing import rehearse
 from grader.engine.sandbox import Sandbox
 from grader.engine.shell import start_shell
 from grader.engine.survey import survey
@@ -31,7 +31,8 @@ class Kernel:
         imports = sorted(course.imports | answers.imports)
         self.has_checks = any(name.partition(".")[0] == "grader" for name in imports)
         self._preload(imports + CHECK_MODULES * self.has_checks)
-        self._warm_up(course.mentioned | answers.mentioned)
+        rehearse(self.shell.display_formatter.format)  # type: ignore[union-attr]
+        self.shell.transform_cell("%time 1")
         self.guard = Guard(self.shell, tests.mentioned, course.patched | answers.patched)
         self.imported = sorted({module for name in imports for module in _lineage(name)})
         for name in self.imported:
@@ -51,22 +52,6 @@ class Kernel:
             if name.partition(".")[0] not in self.own_modules | NEVER_PRELOADED:
                 with suppress(Exception):  # The cell that has the import will report it.
                     importlib.import_module(name)
-
-    def _warm_up(self, mentioned: set[str]) -> None:
-        """Have the libraries load and cache here what they otherwise would in every fork."""
-        format_result = self.shell.display_formatter.format  # type: ignore[union-attr]
-        format_result([1.0])
-        self.shell.transform_cell("%time 1")
-        if "numpy" in sys.modules:
-            format_result(importlib.import_module("numpy.random").default_rng(0).random(2))
-        if (pandas := sys.modules.get("pandas")) and mentioned & {"read_csv", "DataFrame"}:
-            format_result(pandas.read_csv(io.StringIO("a,b\n1,x")).describe())
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            figure, axes = pyplot.subplots()
-            axes.scatter([0], [0], label="a")
-            axes.legend()
-            format_result(figure)
-            pyplot.close(figure)
 
     def _compile(self, sources: tuple[str, ...], hardener: Hardener | None) -> dict[str, Program]:
         programs = {}
