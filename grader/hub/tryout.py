@@ -179,7 +179,6 @@ def configuration(plan: Plan) -> Config:
     c.JupyterHub.bind_url = plan.url
     c.JupyterHub.hub_bind_url = f"http://{LOOPBACK}:{random_port()}"
     c.ConfigurableHTTPProxy.api_url = f"http://{LOOPBACK}:{random_port()}"
-    c.ConfigurableHTTPProxy.pid_file = ""
     # Passwords are new at each start, so nothing of an earlier one may let anybody in.
     c.JupyterHub.db_url = "sqlite:///:memory:"
     c.JupyterHub.cookie_secret = secrets.token_bytes(32)

@@ -2,6 +2,7 @@
 
 import html
 from pathlib import Path
+from textwrap import indent
 from typing import Any, cast
 
 from nbgrader.validator import Validator
@@ -38,13 +39,14 @@ def validate(validator: Any, filename: str) -> Findings:
 
 
 def complaint(score: Score) -> str:
-    if score.manual:
-        return "You have not answered this yet." if score.blank else ""
-    return "\n".join(
-        "\n  ".join(filter(None, [f"✗ {verdict.name}", verdict.reason, verdict.hint]))
-        for verdict in score.verdicts
-        if not verdict.passed
-    )
+    failed = [verdict for verdict in score.verdicts if not verdict.passed]
+    if score.blank and (failed or (score.manual and score.answer_ids)):
+        return "You have not answered this yet."
+    lines = []
+    for verdict in failed:
+        lines += [f"✗ {verdict.name}", indent(verdict.reason, "  ")]
+        lines.append(verdict.hint and f"  Hint: {verdict.hint}")
+    return "\n".join(filter(None, lines))
 
 
 def failure(title: str, text: str) -> dict[str, str]:
