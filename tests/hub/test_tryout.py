@@ -1,0 +1,66 @@
+"""`grader hub`, run by an ordinary account."""
+
+import re
+import socket
+import subprocess
+
+import psutil
+from courses import BIN, answer, graded, make_course, run
+from hub.lab import Student, browser, log_in
+from hub.people import PLUG_IN, accounts, as_user, give, shared_folder
+from playwright.sync_api import expect
+
+CELLS = [
+    answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),
+    graded("x-test", 1, "assert x == 1"),
+]
+
+
+def test_hub_needs_no_root_stays_on_loopback_and_keeps_its_users_apart():
+    with shared_folder() as folder, accounts(folder, "teacher") as (teacher,):
+        root = make_course(folder / "course", CELLS, PLUG_IN)
+        give(root, teacher)
+        options = as_user(teacher)
+        options["env"]["PATH"] = "/usr/bin:/bin"
+        run(root, "grader", "release", "hw", **options)
+        command = [BIN / "grader", "hub", "--port", "0"]
+        with psutil.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True, **options) as hub:
+            try:
+                printed = ""
+                while "Ctrl+C" not in printed:
+                    line = hub.stdout.readline()
+                    assert line, (root / ".grader" / ".hub" / "hub.log").read_text()
+                    printed += line
+                assert "for trying, not for a class" in printed
+                assert "is running" in run(root, "grader", "hub", status=1, **options)
+                submit_as_both(printed)
+                family = hub.children(recursive=True)
+                sockets = [one for process in family for one in process.net_connections()]
+                assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+            finally:
+                hub.terminate()
+        assert hub.returncode == 0
+        assert psutil.wait_procs(family, timeout=60)[1] == []
+        assert "Collected: student1, student2" in run(root, "grader", "collect", "hw", **options)
+        assert "ngshare" in run(root, "grader", "doctor", **options)
+
+
+def submit_as_both(printed):
+    url = re.search(r"http://\S+", printed)[0]
+    passwords = dict(re.findall(r"^  (student\d) +(\S+)$", printed, re.MULTILINE))
+    with browser() as chrome:
+        intruder = log_in(chrome, url, "student1", passwords["student2"])
+        expect(intruder.get_by_text("Invalid username or password")).to_be_visible()
+        for student in [Student(log_in(chrome, url, *login)) for login in passwords.items()]:
+            student.open_assignment_list()
+            student.press("Fetch")
+            student.press("Submit")
+            expect(student.panel.get_by_text("receipt")).to_have_count(1)
+
+
+def test_a_port_in_use_is_named(tmp_path):
+    make_course(tmp_path, CELLS)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port} cannot be" in run(tmp_path, "grader", "hub", "--port", port, status=1)
+    assert not (tmp_path / ".grader" / "exchange").exists()
