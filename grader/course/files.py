@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -26,9 +27,14 @@ def replace_folder(draft: Path, folder: Path) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
-def new_draft(folder: Path) -> Path:
-    """An empty folder beside `folder`, under a name that nbgrader's patterns do not match."""
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """An empty folder beside `folder` that nbgrader does not see. A failure removes it."""
     draft = folder.with_name(f".{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
-    return draft
+    try:
+        yield draft
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise

@@ -7,11 +7,14 @@ from pathlib import Path
 import msgspec
 
 from grader.course.course import Course
-from grader.course.files import new_draft
+from grader.course.files import drafting
+from grader.engine.folder import write_files
 from grader.grading.assignment import Assignment
 from grader.submission.notebook import Notebook
 from grader.submission.safety import make_safe
 
+LONGEST_NAME = 60
+"""Characters, of up to four bytes, that leave room for a suffix."""
 RUNS_IN_A_BROWSER = ("html", "xml", "javascript", "xsl", "multipart", "message")
 
 
@@ -32,19 +35,19 @@ def draft_autograded(
         files[f"{name}.ipynb"] = msgspec.json.format(data, indent=1) + b"\n"
     is_shared = course.option("groupshared", False)
     mode = course.option("permissions", 664 if is_shared else 444, "Autograde", "BaseConverter")
-    draft = new_draft(course.folder("autograded", assignment.name, student))
-    for name, data in files.items():
-        path = draft / name
-        if "/" in name:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-        path.chmod(int(str(mode), 8))
+    with drafting(course.folder("autograded", assignment.name, student)) as draft:
+        write_files(draft, files)
+        for name in files:
+            (draft / name).chmod(int(str(mode), 8))
     return draft
 
 
 def _inert(name: str) -> str:
     """The Formgrader serves side files from its own origin, and takes any .ipynb for graded."""
-    kind = mimetypes.guess_type(name)[0] or ""
+    kind = mimetypes.guess_type(f"/{name}")[0] or ""
     is_office = "officedocument" in kind
     is_active = not is_office and any(word in kind for word in RUNS_IN_A_BROWSER)
-    return f"{name}.txt" if is_active or name.lower().endswith(".ipynb") else name
+    if not is_active and not name.lower().endswith(".ipynb"):
+        return name
+    folder, slash, file = name.rpartition("/")
+    return f"{folder}{slash}{file[-LONGEST_NAME:]}.txt"

@@ -4,8 +4,8 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import isclose
 from pathlib import Path
@@ -62,7 +62,7 @@ def grade_class(
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
     """`progress` is told how many are done, and of how many."""
-    with store.lock(course, name), _shared_with_group(course):
+    with store.lock(course, name):
         run = Run(course, name, sandbox)
         everyone = course.students(name)
         if unknown := sorted(set(students) - set(everyone)):
@@ -193,14 +193,3 @@ def _environment(course: Course, name: str, sandbox: Sandboxing) -> str:
         sandbox,
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-@contextmanager
-def _shared_with_group(course: Course) -> Iterator[None]:
-    """With `groupshared`, another TA must be able to replace what this run writes."""
-    before = os.umask(0o077)
-    os.umask(before & ~0o070 if course.option("groupshared", False) else before)
-    try:
-        yield
-    finally:
-        os.umask(before)

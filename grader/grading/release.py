@@ -1,6 +1,5 @@
 """Build a release, vet it, and only then put it in the place of the last one."""
 
-import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from grader.checks.visible import FILE as VISIBLE_FILE
 from grader.course import gradebook, outline
 from grader.course.course import Course
-from grader.course.files import new_draft, replace_folder, write_whole
+from grader.course.files import drafting, replace_folder
 from grader.errors import GraderError
 from grader.grading import store, stored
 from grader.grading.assignment import (
@@ -49,32 +48,28 @@ def _build(course: Course, name: str, folder: Path) -> tuple[Assignment, dict[st
 def release(course: Course, name: str, force: bool = False) -> list[str]:
     """Returns the faults that `force` overrode."""
     destination = course.folder("release", name)
-    with store.lock(course, name):
-        draft = new_draft(destination)
-        try:
-            assignment, tested = _build(course, name, draft)
-            with examine(course, assignment, sandbox="if available") as examiner:
-                faults, references = vet(examiner)
-            faults += leaks(assignment)
+    with store.lock(course, name), drafting(destination) as draft:
+        assignment, tested = _build(course, name, draft)
+        with examine(course, assignment, sandbox="if available") as examiner:
+            faults, references = vet(examiner)
+        faults += leaks(assignment)
+        _refuse(name, faults, force)
+        if references:
+            (draft / VISIBLE_FILE).write_bytes(references)
+            assignment = replace(assignment, files={**assignment.files, VISIBLE_FILE: references})
+        snapshot = course.private(name) / f".{SNAPSHOT}"
+        snapshot.write_bytes(stored.dumps(assignment))
+        with gradebook.connect(course, create=True) as connection:
+            outline.ensure_assignment(course, connection, name)
+            before = outline.read_outline(connection, name)
+            faults += [
+                f"{grade_id} is gone, and with it would go the marks and comments given by hand"
+                for grade_id in outline.marks_at_stake(connection, before, tested)
+            ]
             _refuse(name, faults, force)
-            if references:
-                (draft / VISIBLE_FILE).write_bytes(references)
-                assignment = replace(
-                    assignment, files={**assignment.files, VISIBLE_FILE: references}
-                )
-            with gradebook.connect(course, create=True) as connection:
-                outline.ensure_assignment(course, connection, name)
-                before = outline.read_outline(connection, name)
-                faults += [
-                    f"{grade_id} is gone, and with it would go the marks and comments given by hand"
-                    for grade_id in outline.marks_at_stake(connection, before, tested)
-                ]
-                _refuse(name, faults, force)
-                outline.save_outline(connection, before, tested)
-                write_whole(course.private(name) / SNAPSHOT, stored.dumps(assignment))
-            replace_folder(draft, destination)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            outline.save_outline(connection, before, tested)
+        snapshot.replace(snapshot.with_name(SNAPSHOT))
+        replace_folder(draft, destination)
     return faults
 
 

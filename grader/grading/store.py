@@ -1,8 +1,9 @@
 """Results under `.grader/`, and whether they still hold."""
 
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -18,16 +19,17 @@ from grader.submission.repairing import Work, repair
 @contextmanager
 def lock(course: Course, name: str) -> Iterator[None]:
     """Whoever changes an assignment's release, submissions or results holds this."""
-    guard = FileLock(course.private(name) / "lock", mode=0o660)
-    try:
-        guard.acquire(blocking=False)
-    except Timeout:
-        print(f"Waiting for another command that is working on {name}.", file=sys.stderr)
-        guard.acquire()
-    try:
+    with ExitStack() as stack:
+        if course.option("groupshared", False):  # Another TA must be able to replace our files.
+            before = os.umask(0o007)
+            stack.callback(os.umask, before)
+        guard = FileLock(course.private(name) / "lock", mode=0o660)
+        try:
+            stack.enter_context(guard.acquire(blocking=False))
+        except Timeout:
+            print(f"Waiting for another command that is working on {name}.", file=sys.stderr)
+            stack.enter_context(guard)
         yield
-    finally:
-        guard.release()
 
 
 def result_path(course: Course, name: str, student: str) -> Path:
