@@ -400,6 +400,21 @@ def plot_measure(scores, measure, ax):
     ax.set(xlabel="k", ylabel=measure)
     return ax
 
+# %% right curve: makes the axes current, then uses pyplot
+def plot_measure(scores, measure, ax):
+    plt.sca(ax)
+    plt.plot(list(scores.index), list(scores[measure]), "o-")
+    plt.xlabel("k")
+    plt.ylabel(measure)
+    return ax
+
+# %% wrong curve: The axes you were given stay empty. pyplot's functions draw on the current axes, which may be other ones.
+def plot_measure(scores, measure, ax):
+    plt.plot(scores.index, scores[measure], "o-")
+    plt.xlabel("k")
+    plt.ylabel(measure)
+    return ax
+
 # %% wrong curve: You always draw the WCSS, whichever measure is asked for.
 def plot_measure(scores, measure, ax):
     ax.plot(scores.index, scores["wcss"], marker="o")
@@ -474,16 +489,16 @@ def three_blobs(spread, size=100):
     return np.repeat([[0, 0], [6, 6], [0, 6]], size, axis=0) + noise
 
 # %% right concepts: small letters
-answers = dict(zip("abcd", "cadb"))
+answers = dict(zip("abcd", "caab"))
 
 # %% wrong concepts: WCSS needs no true labels. Think about what it becomes when every point has a cluster of its own.
-answers = {"a": "D", "b": "A", "c": "D", "d": "B"}
+answers = {"a": "D", "b": "A", "c": "A", "d": "B"}
 
 # %% wrong concepts: A point on the border is about as far from one cluster as from the other, so its silhouette is near 0.
-answers = {"a": "C", "b": "B", "c": "D", "d": "B"}
+answers = {"a": "C", "b": "B", "c": "A", "d": "B"}
 
 # %% wrong concepts: Renumbering the clusters changes no distance, so it cannot change the WCSS.
-answers = {"a": "C", "b": "A", "c": "A", "d": "B"}
+answers = {"a": "C", "b": "A", "c": "D", "d": "B"}
 
 # %% wrong concepts: k-means does depend on units: it adds up the squared differences of the features as they are.
-answers = {"a": "C", "b": "A", "c": "D", "d": "A"}
+answers = {"a": "C", "b": "A", "c": "A", "d": "A"}

@@ -315,6 +315,13 @@ def plot_elbow(ks, costs, ax):
     ax.set(xlabel="k", ylabel="cost")
     return ax
 
+# %% wrong elbow: The axes you were given stay empty. pyplot's functions draw on the current axes, which may be other ones.
+def plot_elbow(ks, costs, ax):
+    plt.plot(ks, costs, "o-")
+    plt.xlabel("k")
+    plt.ylabel("cost")
+    return ax
+
 # %% wrong elbow: The curve is right, but without axis labels a reader cannot tell what it shows.
 def plot_elbow(ks, costs, ax):
     ax.plot(ks, costs, marker="o")
@@ -383,16 +390,16 @@ def profile(table, labels):
     return typical.assign(stocks=clusters.size())
 
 # %% right concepts: small letters
-answers = dict(zip("abcd", "bdac"))
+answers = dict(zip("abcd", "bdab"))
 
 # %% wrong concepts: k-means works with whole numbers. Ask instead what the difference between two sector numbers would mean.
-answers = {"a": "A", "b": "D", "c": "A", "d": "C"}
+answers = {"a": "A", "b": "D", "c": "A", "d": "B"}
 
 # %% wrong concepts: The numeric columns take over when gamma is near 0, not when it is large.
-answers = {"a": "B", "b": "A", "c": "A", "d": "C"}
+answers = {"a": "B", "b": "A", "c": "A", "d": "B"}
 
 # %% wrong concepts: A larger gamma raises the cost of the very same clusters, so the lower cost does not show better ones.
-answers = {"a": "B", "b": "D", "c": "B", "d": "C"}
+answers = {"a": "B", "b": "D", "c": "B", "d": "B"}
 
 # %% wrong concepts: However many groups the data has, the best cost cannot rise when you add a cluster.
 answers = {"a": "B", "b": "D", "c": "A", "d": "A"}
