@@ -80,8 +80,18 @@ RIGHT = {
     "why": "Because $a^2$ grows.",
 }
 TRIPLE = "def double(n):\n    return sum([n, n, n])"
+ROUNDABOUT = """
+def eight(x):  # </pre><script>alert(8)</script>
+    total = [x for step in range(3) if step >= 0 and step < 99]
+    while len(total) < 8 and not isinstance(total, dict):
+        total.append(total[-1] * 1 + 0 - len([]))
+    return sum(total[step] for step in range(len(total)))
+"""
 CLASS = {
-    **{f"right{n}": {} for n in range(4)},
+    "right0": {},
+    "right1": {"eight": ROUNDABOUT},
+    "right2": {"eight": ROUNDABOUT.replace("total", "parts").replace("step", "i")},
+    "right3": {},
     "tripler": {"double": TRIPLE},
     "two-slips": {"double": TRIPLE, "quad": "def quad(x):\n    return 1 + double(double(x))"},
     "sevens": {"eight": "def eight(x):\n    return x * 7"},
@@ -211,6 +221,13 @@ def test_report_points_at_people_groups_and_the_unfair_check(course):
     assert re.search("Nothing handed in ?absent", said)
     assert set(re.findall(r"strongest students fail “.*?” in (\d)", said)) == {"4"}
     assert re.search(r"1\. Double · 4 wrong 2 You tripled\.", said)
+
+
+def test_report_shows_the_copy_and_no_other_pair_side_by_side(course):
+    said = words(course.root / "reports" / "hw.html")
+    assert re.findall(r"%(\w+) and (\w+) have this share", said) == [("right1", "right2")]
+    assert "total.append" in said
+    assert "parts.append" in said
 
 
 def test_unnamed_group_becomes_a_named_mistake_by_pasting(course):
