@@ -175,6 +175,12 @@ def knn_predict(query, X_train, y_train, k=5):
 def knn_predict(query, X_train, y_train, k=5):
     return y_train[np.argmin(euclidean_distances(X_train, query))]
 
+# %% wrong knn-predict: This task is to find the neighbours yourself, so SciPy's tree earns nothing here.
+from scipy.spatial import KDTree
+
+def knn_predict(query, X_train, y_train, k=5):
+    return majority_vote(y_train[np.atleast_1d(KDTree(X_train).query(query, k)[1])])
+
 # %% wrong knn-predict: This task is to build KNN yourself, so scikit-learn's classifier earns nothing here.
 from sklearn.neighbors import KNeighborsClassifier as Model
 
