@@ -216,8 +216,8 @@ class Runner:
             self.channel.send(events.Flagged(sendable(text)))
 
     def _score(self, value: Any, expression: ast.expr) -> float | None:
-        kind = type(value)
-        if kind is bool or not issubclass(kind, numbers.Real):
+        kind: Any = type(value)
+        if kind is bool or not issubclass(type(value), numbers.Real):
             return None
         # A test that merely ends by showing a student's value is read as nbgrader reads it.
         root = expression.func if isinstance(expression, ast.Call) else expression

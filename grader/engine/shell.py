@@ -104,7 +104,7 @@ class Shell(InteractiveShell):
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
         """Whichever backend a notebook asks for, there is no screen but the inline one."""
-        return super().enable_matplotlib("inline")
+        return InteractiveShell.enable_matplotlib(self, "inline")
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit
