@@ -1,6 +1,9 @@
 """What commands ask of the course's exchange: our file exchange, or a plug-in such as ngshare's."""
 
+import logging
+import sys
 from contextlib import chdir
+from logging.handlers import BufferingHandler
 from typing import Any
 
 from grader.course.course import Course
@@ -20,11 +23,17 @@ def has_plug_in(course: Course, action: str = "collect") -> bool:
 
 
 def publish_release(course: Course, name: str) -> None:
-    """Let students fetch the release, in the place of any earlier one, and see its due date."""
-    if has_plug_in(course, "release_assignment"):
-        run_plug_in(course, name, "release_assignment", force=True)
-    else:
+    """Let students fetch the release, and see its due date."""
+    if not has_plug_in(course, "release_assignment"):
         publishing.publish_release(course, name)
+        return
+    try:
+        run_plug_in(course, name, "release_assignment")
+    except GraderError as error:
+        raise GraderError(
+            f"{error}\nCollect before you give that command --force: "
+            "ngshare deletes the submissions together with the earlier release."
+        ) from error
 
 
 def collect(course: Course, name: str) -> Collected:
@@ -33,7 +42,7 @@ def collect(course: Course, name: str) -> Collected:
         publishing.publish_due_dates(course)
         return collecting.collect(course, name)
     before = timestamps(course, name)
-    run_plug_in(course, name, "collect", update=True)
+    run_plug_in(course, name, "collect", logging.ERROR, update=True)
     after = timestamps(course, name)
     return Collected(
         collected=[student for student in after if after[student] != before.get(student)],
@@ -60,7 +69,10 @@ def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
     }
 
 
-def run_plug_in(course: Course, name: str, action: str, **settings: Any) -> None:
+def run_plug_in(
+    course: Course, name: str, action: str, failure: int = logging.WARNING, **settings: Any
+) -> None:
+    """A message of the level `failure` counts as one: ngshare logs them and returns as usual."""
     from nbgrader.auth import Authenticator
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.exchange import ExchangeError, ExchangeFactory
@@ -72,11 +84,17 @@ def run_plug_in(course: Course, name: str, action: str, **settings: Any) -> None
         parent=factory,
         **settings,
     )
+    complaints = BufferingHandler(sys.maxsize)
+    complaints.setLevel(failure)
+    step.log = logging.Logger(__name__)
+    step.log.addHandler(complaints)
     try:
         with chdir(course.root):
             step.start()
     except ExchangeError as error:
+        step.log.error("%s", error)
+    if complaints.buffer:
         raise GraderError(
-            f"the exchange plug-in {type(step).__module__} failed: {error}\n"
-            f"`nbgrader {action} {name} --debug` shows more."
-        ) from error
+            f"the exchange plug-in failed: {complaints.buffer[0].getMessage()}\n"
+            f"`nbgrader {action} {name}` shows more."
+        )

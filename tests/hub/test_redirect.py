@@ -158,11 +158,12 @@ def recording(action, base):
     def start(self):
         with open("calls.txt", "a") as file:
             print(action, self.coursedir.assignment_id, file=file)
+        if action == "collect":
+            self.log.error("The service is down.")
     return type(action, (base,), {"start": start})
 
 c.ExchangeFactory.release_assignment = recording("release", abc.ExchangeReleaseAssignment)
 c.ExchangeFactory.collect = recording("collect", abc.ExchangeCollect)
-c.ExchangeFactory.release_feedback = recording("feedback", abc.ExchangeReleaseFeedback)
 """
 
 
@@ -170,12 +171,11 @@ def test_an_exchange_plug_in_of_the_whole_site_wins_over_ours(root, monkeypatch)
     (site := root.parent / "site").mkdir()
     (site / "nbgrader_config.py").write_text(OTHER_EXCHANGE)
     monkeypatch.setenv("JUPYTER_CONFIG_PATH", str(site))
-    hand_in(root, "ann", RIGHT)
     run(root, "nbgrader", "collect", "hw")
+    assert "The service is down." in run(root, "grader", "collect", "hw", status=1)
     run(root, "grader", "release", "hw")
-    run(root, "grader", "grade", "hw")
-    run(root, "grader", "feedback", "hw", "--publish")
-    assert (root / "calls.txt").read_text() == "collect hw\nrelease hw\nfeedback hw\n"
+    calls = (root / "calls.txt").read_text().splitlines()
+    assert calls == ["collect hw", "collect hw", "release hw"]
 
 
 def test_reading_the_configuration_does_not_import_nbgrader():

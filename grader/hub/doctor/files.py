@@ -67,7 +67,7 @@ def open_parts(course: Course) -> Iterator[Finding]:
     database = [Path(address.database or "")] if address.get_backend_name() == "sqlite" else []
     root = course.root.resolve()
     parts = [path.resolve() for path in steps + database if path.name != "release"]
-    shared_machine = exchange.has_exchange(course) and not layout.is_trial(course)
+    shared_machine = layout.locate(course) and not layout.is_trial(course)
     for path in [root, *(part for part in parts if not part.is_relative_to(root))]:
         within_reach = all(
             mode(above) & outsiders & 0o111 for above in path.parents if above.exists()
