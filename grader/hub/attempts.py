@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -84,13 +84,19 @@ def change_time(status: os.stat_result) -> datetime:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Returns once the files are on the disk, where a full quota may show only then."""
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        (folder / name).write_bytes(data)
+
+
+def flush(paths: Iterable[Path]) -> None:
+    """Wait until they are on the disk. A network file system may report a full quota only now."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def set_modes(folder: Path, *, files: int, folders: int) -> None:

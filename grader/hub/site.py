@@ -37,6 +37,13 @@ def set_up(
     folder, exchange = Path(course).absolute(), Path(exchange).absolute()
     try:
         account = grading_account(folder)
+        if any(
+            Path(ours).resolve().is_relative_to(folder.resolve()) for ours in (__file__, sys.prefix)
+        ):
+            raise GraderError(
+                "grader is installed inside it, and students will not be able to read that folder."
+                "\nInstall it elsewhere, and not with --editable."
+            )
         layout.make_root(exchange)
         facts = prepare_as(account, folder, exchange, roster)
         name = facts["course_id"]

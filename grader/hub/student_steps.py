@@ -17,6 +17,7 @@ from grader.hub.attempts import (
     SECRET,
     Refused,
     change_time,
+    flush,
     read_attempt,
     set_modes,
     write_files,
@@ -117,11 +118,13 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         draft = Path(tempfile.mkdtemp(prefix=f".{secrets.token_hex(8)}", dir=inbound))
         try:
             write_files(draft, attempt.files)
+            flush(draft.rglob("*"))
             # The exchange's own clock, which is the one that collecting compares with.
             time = change_time(draft.stat())
             attempt.files[TIMESTAMP_FILE] = as_timestamp(time)
             for folder in (copy, draft):
                 write_files(folder, {TIMESTAMP_FILE: attempt.files[TIMESTAMP_FILE]})
+            flush([draft / TIMESTAMP_FILE])
             # The files have inherited the staff's group from `inbound`.
             set_modes(draft, files=0o640, folders=0o770)
             label = f"{student}+{name}+{as_timestamp(time).decode()}"

@@ -106,6 +106,12 @@ def test_a_set_up_that_cannot_work_says_why(root, people, fault, cause):
         serve(Config(), root, people)
 
 
+def test_a_course_that_holds_the_installation_is_not_locked_away(root, people, monkeypatch):
+    monkeypatch.setattr("sys.prefix", str(root / ".venv"))
+    with pytest.raises(SystemExit, match="installed inside it"):
+        serve(Config(), root, people)
+
+
 def failures(root, hub_config=None):
     found = examine(Course.load(root), hub_config)
     return {subject: finding for subject, finding in found if finding.level == "FAIL"}

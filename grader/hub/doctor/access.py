@@ -54,7 +54,7 @@ def sign_of_sharing(course: Course) -> str:
 def hub_roles(course: Course, hub_config: Path | None) -> Iterator[Finding]:
     if hub_config:
         faults = list(configured_faults(course, read_config(hub_config.absolute())))
-        yield from faults or [Finding("ok", "only the staff can open the Formgrader")]
+        yield from faults or [Finding("ok", "complete, and none opens the Formgrader to the class")]
     elif os.environ.get("JUPYTERHUB_SERVICE_NAME") == course.course_id:
         yield live_roster(course)
     elif exchange.has_exchange(course) and not layout.is_trial(course):
