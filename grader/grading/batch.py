@@ -86,6 +86,7 @@ class Run:
     def __init__(self, course: Course, name: str, sandbox: Sandboxing) -> None:
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)
+        self.is_confined = sandbox != "off"
         self.environment = _environment(course, name, sandbox)
         with gradebook.connect(course) as connection:
             self.outline = read_outline(connection, name)
@@ -135,6 +136,12 @@ class Run:
         submission = store.load_submission(course, self.name, student)
         work = repair(submission, assignment.release)
         graded = examiner.grade(work, student, draws=True)
+        if graded.denial and self.is_confined and examiner.hindrance:
+            raise GraderError(
+                f"the solution of {self.name} itself fails in the sandbox: {examiner.hindrance}\n"
+                "Put the data that it needs beside the notebook, or name its folder in "
+                "c.Grader.readable.\nIf it must have the network, grade with --no-sandbox."
+            )
         records = {name: submission.files[name] for name in RECORDS if name in submission.files}
         flags = records.pop(NOTES_FILE, b"").decode(errors="replace").splitlines()
         stamp = records.get(deadlines.TIMESTAMP_FILE)

@@ -35,6 +35,8 @@ class Graded:
     result: Result
     notebooks: dict[str, Notebook]
     """With all tests and this run's outputs. For staff only."""
+    denial: str
+    """An error of the run that may be the sandbox's doing."""
 
 
 class Examiner:
@@ -74,6 +76,14 @@ class Examiner:
                 f"{self.assignment.name} imports {', '.join(missing)}, which is not installed.\n"
                 "Install it beside grader, and run the command again."
             )
+
+    @cached_property
+    def hindrance(self) -> str:
+        """What the sandbox denies the solution itself, where that costs points."""
+        if not self.assignment.solution:
+            return ""
+        graded = self.grade(self.assignment.answered({}), follow_through=False)
+        return graded.denial if graded.result.earned < graded.result.automatic_points else ""
 
     @cached_property
     def libraries(self) -> set[str]:
@@ -131,7 +141,7 @@ class Examiner:
             flags=(*work.flags, *flags, *scoring.flags(judge, reference)),
             code="\n\n".join(each.code for each in answers.values()),
         )
-        return Graded(result, annotated(work, judge, scores))
+        return Graded(result, annotated(work, judge, scores), scoring.denial(judge.transcript))
 
     def _follow_through(
         self, plan: Plan, job: Job, verdicts: Mapping[Key, list[Verdict]], blank: Collection[Key]

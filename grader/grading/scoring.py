@@ -12,6 +12,7 @@ from grader.submission.repairing import Work
 
 MOST_FLAGS = 20
 FATAL: set[Cause] = {"crash", "memory", "disk", "processes", "output"}
+DENIALS = {"PermissionError", "ConnectionError", "OSError"}
 
 
 def score(
@@ -70,6 +71,12 @@ def status(work: Work, transcript: Transcript) -> Status:
     return Status.REPAIRED if work.repairs else Status.GRADED
 
 
+def denial(transcript: Transcript) -> str:
+    """The first error of a kind that the sandbox causes, if any."""
+    denied = (failure for _, failure in _failures(transcript) if failure.kind in DENIALS)
+    return next((failure.text.partition("\n")[0][:200] for failure in denied), "")
+
+
 def unreadable(work: Work) -> list[str]:
     return [f"{name}.ipynb could not be read. {why}" for name, why in work.unreadable.items()]
 
@@ -85,7 +92,9 @@ def flags(judge: Judge, reference: Reference) -> list[str]:
         located = judge.plan.cells.get(number)
         if failure.cause in FATAL or failure.cause == "timeout":
             found.append(summary(failure, judge.limits).partition(". ")[0].rstrip(".") + ".")
-        elif located and located.cell.is_locked and failure.kind == "PermissionError":
-            found.append(f"The sandbox stopped {located.cell.grade_id}: {failure.text[:200]}")
+        elif located and located.cell.is_locked and not failure.cell:
+            lacks_file = failure.kind == "FileNotFoundError" and not located.cell.is_test
+            if lacks_file or failure.kind in DENIALS:
+                found.append(f"The cell {located.cell.grade_id} failed: {failure.text[:200]}")
     found += [text[:300] for text in transcript.flags]
     return list(dict.fromkeys(found))[:MOST_FLAGS]
