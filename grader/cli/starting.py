@@ -23,7 +23,7 @@ def init(directory: Path) -> None:
 @app.command()
 def demo(
     assignments: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
-    students: Annotated[int, typer.Option(min=1, max=9999, help="The size of the class.")] = 24,
+    students: Annotated[int, typer.Option(min=1, max=9999, help="The size of the class.")] = 12,
 ) -> None:
     """Release, simulate a class, grade and report, in a copy of the course under demo/."""
     from grader.audit.simulate import simulate
