@@ -19,11 +19,13 @@ OFFLINE = [
 def browser():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium(), args=OFFLINE)
+        yield playwright.chromium.launch(
+            executable_path=chromium(), args=[*OFFLINE, "--disable-gpu"]
+        )
 
 
 def log_in(chrome, url, user, password):
-    page = chrome.new_context(viewport={"width": 1700, "height": 1000}).new_page()
+    page = chrome.new_context(viewport={"width": 1400, "height": 800}).new_page()
     page.set_default_timeout(PATIENCE)
     page.goto(url)
     page.fill("#username_input", user)
@@ -113,8 +115,14 @@ class Formgrader:
     def open(self, row):
         self.frame.locator("tr", has_text=row).get_by_role("link").first.click()
 
+    def click(self, row, column):
+        button = self.frame.locator("tr", has_text=row).locator(f"td.{column} a")
+        button.wait_for()
+        self.frame.locator("body").evaluate(STILL)
+        button.click()
+
     def set_due(self, row, time):
-        self.frame.locator("tr", has_text=row).locator("td.edit a").click()
+        self.click(row, "edit")
         self.frame.locator(".modal-duedate").fill(time.replace(" ", "T"))
         self.frame.get_by_role("button", name="Save").click()
         expect(self.frame.locator(".modal-backdrop")).to_have_count(0)
@@ -122,7 +130,7 @@ class Formgrader:
 
     def press(self, row, column):
         """Press a button in a table, and return the message that comes up."""
-        self.frame.locator("tr", has_text=row).locator(f"td.{column} a").click()
+        self.click(row, column)
         message = self.frame.locator(".modal.in")
         text = message.inner_text()
         message.get_by_role("button", name="OK").click()
@@ -140,6 +148,11 @@ class Formgrader:
                 self.frame.locator(field).blur()
 
 
+# A message that is closed while it still slides in leaves the page covered.
+STILL = """body => {
+    $.support.transition = false;
+    body.insertAdjacentHTML("beforeend", "<style>* { transition: none !important }</style>");
+}"""
 LOADED = """async () => {
     while (!(window.formgrader?.grades?.loaded && window.formgrader?.comments?.loaded))
         await new Promise(resolve => setTimeout(resolve, 50));

@@ -128,11 +128,11 @@ def cheat(course, ann, ben):
 def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(campus):
     course, (grader, ta, ann, ben), url, visit = campus
     formgrader = Formgrader(visit(ta, "/services/ml/"))
+    anns, bens = Student(visit(ann)), Student(visit(ben))
     assert "Built" in formgrader.press("knn", "assign")
     assert "Released as" in formgrader.press("knn", "release")
     for season in ("2036-01-15 23:59", "2036-07-15 23:59"):
         formgrader.set_due("knn", season)
-    anns, bens = Student(visit(ann)), Student(visit(ben))
 
     shown, validated = work_and_submit(anns, 0.2, "One unit drowns the others.")
     assert "✓" in shown and "Splits 20 rows" not in validated and "Euclidean" in validated

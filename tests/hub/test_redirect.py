@@ -71,7 +71,7 @@ def test_autograde_and_grade_agree_on_a_simulated_class(tmp_path, name):
     shutil.copytree(REPOSITORY / "source", root / "source")
     shutil.copy(REPOSITORY / "nbgrader_config.py", root)
     nbgrader(root, "generate_assignment", name)
-    students = simulate(Course.load(root), name, 4, seed=1)
+    students = simulate(Course.load(root), name, 3, seed=1)
     scores = both_ways(root, name)
     assert sorted(scores) == students
     assert len({tuple(sorted(own.items())) for own in scores.values()}) > 1

@@ -3,12 +3,12 @@
 import re
 import socket
 import subprocess
+import time
 
 import psutil
+import requests
 from courses import BIN, answer, graded, make_course, run
-from hub.lab import Student, browser, log_in
 from hub.people import PLUG_IN, accounts, as_user, give, shared_folder
-from playwright.sync_api import expect
 
 CELLS = [
     answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),
@@ -48,14 +48,26 @@ def test_hub_needs_no_root_stays_on_loopback_and_keeps_its_users_apart():
 def submit_as_both(printed):
     url = re.search(r"http://\S+", printed)[0]
     passwords = dict(re.findall(r"^  (student\d) +(\S+)$", printed, re.MULTILINE))
-    with browser() as chrome:
-        intruder = log_in(chrome, url, "student1", passwords["student2"])
-        expect(intruder.get_by_text("Invalid username or password")).to_be_visible()
-        for student in [Student(log_in(chrome, url, *login)) for login in passwords.items()]:
-            student.open_assignment_list()
-            student.press("Fetch")
-            student.press("Submit")
-            expect(student.panel.get_by_text("receipt")).to_have_count(1)
+    assert log_in(url, "student1", passwords["student2"])[1] == 403
+    sessions = {name: log_in(url, name, password)[0] for name, password in passwords.items()}
+    for name, session in sessions.items():
+        server = f"{url}/user/{name}"
+        while not (page := session.get(f"{server}/lab")).url.startswith(server):
+            assert "Spawn failed" not in page.text
+            time.sleep(0.2)
+        form = {"course_id": "test", "assignment_id": "hw"}
+        form["_xsrf"] = session.cookies.get("_xsrf", path=f"/user/{name}/")
+        session.post(f"{server}/assignments/fetch", data=form)
+        listed = session.post(f"{server}/assignments/submit", data=form).json()["value"]
+        assert [attempt["student_id"] for attempt in listed[-1]["submissions"]] == [name]
+
+
+def log_in(url, name, password):
+    session = requests.Session()
+    session.trust_env = False
+    session.get(f"{url}/hub/login")
+    form = {"username": name, "password": password, "_xsrf": session.cookies["_xsrf"]}
+    return session, session.post(f"{url}/hub/login", data=form).status_code
 
 
 def test_a_port_in_use_is_named(tmp_path):
