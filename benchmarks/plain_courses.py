@@ -54,9 +54,10 @@ LIGHT = Homework(
             "return vote(y_train[np.argsort(distances(X_train, query))[:k]])",
             "return vote(y_train[np.argsort(distances(X_train, query))[-k:]])",
             """
-            theirs = KNeighborsClassifier(5).fit(X_train, y_train).predict(X_test)
-            ours = np.array([predict(row) for row in X_test])
-            assert (ours == theirs).mean() > 0.95
+            for k in (3, 5, 7):
+                theirs = KNeighborsClassifier(k).fit(X_train, y_train).predict(X_test)
+                ours = np.array([predict(row, k) for row in X_test])
+                assert (ours == theirs).mean() > 0.95
             """,
         ),
         Task(

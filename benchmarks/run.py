@@ -130,6 +130,17 @@ def course(folder: Path) -> None:
         row(name, *(each.seconds for each in (*ours, *every_command(root, name).values(), *stock)))
 
 
+def audit(folder: Path) -> None:
+    shutil.copytree(REPOSITORY / "source", folder / "source")
+    measure(folder, "grader", "release", "knn")
+    measure(folder, "grader", "simulate", "knn", "--students", 10)
+    heading("knn", "grader, s", "nbgrader, s", "ratio")
+    stock = measure(folder, "nbgrader", "autograde", "knn").seconds
+    versus(
+        "audit, beside autograde of 10", measure(folder, "grader", "audit", "knn").seconds, stock
+    )
+
+
 def start(folder: Path) -> None:
     heading("Start-up", "grader, s", "nbgrader --version, s", "ratio")
     stock = quickest(folder, "nbgrader", "--version")
@@ -143,6 +154,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "stdlib": lambda folder: beside_stock(folder, "Standard library", STANDARD_LIBRARY, 200),
     "scale": scale,
     "course": course,
+    "audit": audit,
     "start": start,
 }
 
