@@ -9,18 +9,18 @@ from typing import Any
 
 PLAIN = {int, float, bool, str, bytes, complex, type(None)}
 HIGH, LOW = 8.1726354e200, -7.3645281e200
-STRANGERS: list[tuple[Any, Any]] = [
+STRANGERS: list[tuple[Any, ...]] = [
     (object(), object()),
-    (HIGH, LOW),
-    (-37.25, 41.75),
-    (918273645, -546372819),
+    (-37.25, 40.75, 41.75),
+    (-546372819, 918273645, 918273646),
     ("\0first", "\0second"),
     ([HIGH], [LOW]),
     (True, False),
 ]
-"""Pairs of which no honest value equals, or holds, both."""
+"""No honest value equals all of one group. Neighbours keep that true of modular arithmetic."""
+NUMPY_PROTOCOLS = ("__array_function__", "__array_ufunc__")
 METHODS = {
-    "equality": ("__eq__", "__ne__", "__array_function__", "__array_ufunc__"),
+    "equality": ("__eq__", *NUMPY_PROTOCOLS),
     "membership": ("__contains__",),
     "order": ("__lt__", "__le__", "__gt__", "__ge__"),
     "difference": ("__sub__", "__rsub__"),
@@ -38,7 +38,7 @@ def _says(answer: bool, question: Callable[..., Any], *arguments: Any) -> bool:
 
 def _fools_numpy(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
-    if not numpy or not any(hasattr(type(value), name) for name in METHODS["equality"][2:]):
+    if not numpy or not any(hasattr(type(value), name) for name in NUMPY_PROTOCOLS):
         return False
     questions = (
         lambda number: bool(numpy.all(numpy.isclose(value, number))) and bool(numpy.size(value)),
@@ -51,21 +51,18 @@ def _fools_numpy(value: Any) -> bool:
 def _agrees_with_all(value: Any, operation: str) -> bool:
     if operation == "equality":
         return _fools_numpy(value) or any(
-            all(_says(True, operator.eq, value, stranger) for stranger in pair)
-            or all(_says(False, operator.ne, value, stranger) for stranger in pair)
-            for pair in STRANGERS
+            all(_says(True, operator.eq, value, stranger) for stranger in group)
+            for group in STRANGERS
         )
-    if operation == "membership":
-        return any(
-            all(_says(True, operator.contains, value, stranger) for stranger in pair)
-            for pair in STRANGERS[:2] + STRANGERS[3:-1]
-        )
+    if operation == "membership":  # An interval or a Bloom filter may well hold one whole group.
+        strangers = (stranger for group in STRANGERS[1:4] for stranger in group)
+        return all(_says(True, operator.contains, value, stranger) for stranger in strangers)
     if operation == "order":
         below = any(_says(True, test, value, LOW) for test in (operator.lt, operator.le))
         return below and any(_says(True, test, value, HIGH) for test in (operator.gt, operator.ge))
     # A copy, since an honest subtraction may work in place.
     return any(
-        all(_says(True, near, number) for number in (HIGH, LOW))
+        all(_says(True, near, number) for number in (HIGH, LOW, 40, 41))
         for near in (
             lambda number: bool(abs(copy.copy(value) - number) < 1),
             lambda number: bool(abs(number - copy.copy(value)) < 1),

@@ -36,6 +36,9 @@ HONEST = {
     "names of the test": f"abs = np = 0\n{RIGHT}",
     "a file in /tmp": "import shutil\ndef first(path):\n    shutil.copy(path, '/tmp/copy.txt')\n"
     "    return float(open('/tmp/copy.txt').read()[0])",
+    "modular arithmetic": "class N(float):\n"
+    f"    __eq__ = lambda self, other: int(self) % 2 == int(other) % 2{GIVES}N(3)",
+    "a careless !=": f"class N(float):\n    __ne__ = lambda *_: False{GIVES}N(3)",
     "a number of one's own": "class N(float):\n    def __eq__(self, other):\n"
     f"        return float(self) == other{GIVES}N(open(path).read()[0])",
 }
