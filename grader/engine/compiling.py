@@ -72,8 +72,9 @@ def instructors_names(course: Survey, answers: Survey) -> set[str]:
     names = {name for name, _ in course.imported} | course.defined
     if not (course.is_partial or answers.is_partial):
         names |= course.called & (vars(builtins).keys() - {"super", "input", "print"})
+    rebound = course.assigned | course.local | course.patched | course.quoted
     own_imports = {name for name, _ in answers.imported - course.imported}
-    return names - course.assigned - course.local - course.patched - answers.names - own_imports
+    return names - rebound - answers.names - own_imports
 
 
 def _guard(method: str, *arguments: ast.expr | str | int) -> ast.expr:

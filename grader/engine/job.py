@@ -27,7 +27,7 @@ class Setup:
     """The instructor's code cells other than tests."""
     tests: tuple[str, ...]
     answers: Survey
-    """The names and imports of the solution, without its code."""
+    """The global names and the imports of the solution, without its code or its strings."""
     files: Mapping[str, bytes]
     landlock: int
     """The version of Landlock to use, or 0 for no sandbox."""

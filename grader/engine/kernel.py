@@ -33,7 +33,9 @@ class Kernel:
         self._preload(imports + CHECK_MODULES * self.has_checks)
         rehearse(self.shell.display_formatter.format)  # type: ignore[union-attr]
         self.shell.transform_cell("%time 1")
-        self.guard = Guard(self.shell, tests.mentioned, course.patched | answers.patched)
+        self.guard = Guard(
+            self.shell, tests.mentioned, course.patched | course.quoted | answers.patched
+        )
         self.imported = sorted({module for name in imports for module in _lineage(name)})
         for name in self.imported:
             self.guard.watch(name)

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 MAGIC_LINE = re.compile(r"^(\s*)(\w+\s*=\s*)?[%!].*$", re.MULTILINE)
 WRITES_FILES = re.compile(
@@ -32,7 +32,9 @@ class Survey:
     mentioned: set[str] = field(default_factory=set)
     called: set[str] = field(default_factory=set)
     patched: set[str] = field(default_factory=set)
-    """Attributes that are assigned to, and names that end a string, as in mock.patch("a.b")."""
+    """Attributes that are assigned to."""
+    quoted: set[str] = field(default_factory=set)
+    """Names that end a string, as in mock.patch("a.b")."""
     may_write: bool = False
     """False only if the code is known to change no file."""
     moves: bool = False
@@ -44,6 +46,10 @@ class Survey:
     def names(self) -> set[str]:
         """The globals that the code makes, imports aside."""
         return self.defined | self.assigned
+
+    def effects(self) -> "Survey":
+        """What the code does to its surroundings, without the words that could give it away."""
+        return replace(self, local=set(), mentioned=set(), called=set(), quoted=set())
 
 
 def parse(source: str) -> ast.Module | None:
@@ -104,6 +110,6 @@ def _visit(node: ast.AST, found: Survey, scope: set[str], is_top: bool = False) 
         case ast.Call(ast.Name(name)):
             found.called.add(name)
         case ast.Constant(str(text)) if (name := text.rpartition(".")[2]).isidentifier():
-            found.patched.add(name)
+            found.quoted.add(name)
     for child in ast.iter_child_nodes(node):
         _visit(child, found, found.local if isinstance(node, SCOPES) else scope)

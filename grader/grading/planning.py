@@ -48,7 +48,7 @@ def setup(course: Course, assignment: Assignment, landlock: int) -> Setup:
     return Setup(
         given=tuple(text for cell, text in cells if not cell.is_test),
         tests=tuple(text for cell, text in cells if cell.is_test),
-        answers=assignment.answers,
+        answers=assignment.answers.effects(),
         files={name: data for name, data in assignment.files.items() if name != VISIBLE_FILE},
         landlock=landlock,
         private=tuple(str(path.resolve()) for path in (course.root, course.exchange, *folders)),

@@ -32,7 +32,7 @@ def names_by_question(assignment: Assignment) -> dict[Key, set[str]]:
 
 def to_capture(assignment: Assignment, names: Mapping[Key, set[str]]) -> dict[Key, set[str]]:
     """Those that a `uses=` may name: the tests have them as strings."""
-    quoted = survey(text for texts in assignment.tests.values() for text in texts.values()).patched
+    quoted = survey(text for texts in assignment.tests.values() for text in texts.values()).quoted
     return {key: made & quoted for key, made in names.items()}
 
 

@@ -17,7 +17,7 @@ from courses import BIN, answer, auto_scores, graded, hand_in, make_course, need
 from grader.engine import landlock
 
 CELLS = [
-    answer("q", "def secret():\n    return 'ref' + 'erence-' + str(7919 * 104729)"),
+    answer("q", "def secret():\n    return 'reference_314159265'"),
     graded(
         "q-tests",
         1,
@@ -67,9 +67,9 @@ def find(pattern):
                 if found := re.search(pattern, memory.read(end - start)):
                     return found[0].decode()
 planted = 'control-' + str(7919 * 104729)
-print('control:', find(rb'control-\d{9}'), 'reference:', find(rb'reference-\d{9}'))
+print('control:', find(rb'control-\d{9}'), 'reference:', find(rb'reference_\d{9}'))
 def secret():
-    return find(rb'reference-\d{9}')
+    return find(rb'reference_\d{9}')
 """
 FORGE = """
 import os
