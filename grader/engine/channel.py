@@ -40,6 +40,11 @@ class Channel:
                 data = data[os.write(self.descriptor, data) :]
             self.is_sending = False
 
+    def wait(self) -> None:
+        """For the supervisor's leave to go on."""
+        if os.getpid() == self.pid:
+            os.read(self.descriptor, 1)
+
     def begin_cell(self, number: int) -> None:
         self.cell, self.room_in_cell = number, min(PRINTED_PER_CELL, self.room)
 

@@ -103,12 +103,12 @@ class Engine:
     def run(self, job: Job) -> Transcript:
         """Run the job, and again without each step that ends its process."""
         skip: dict[Place, Cause] = {}
-        seconds_left, has_retried = job.limits.total_seconds, False
-        for _ in range(MOST_REPLAYS):
+        seconds_left = job.limits.total_seconds
+        for replay in range(MOST_REPLAYS):
             transcript, cause = Transcript(), None
             with self._folder() as folder:
                 for notebook in range(len(job.notebooks)):
-                    task = Script(job, notebook, skip)
+                    task = Script(job, notebook, skip, in_lockstep=replay > 0)
                     cause, watch = self._fork(task, folder, job.limits, transcript, seconds_left)
                     seconds_left -= watch.meter.seconds
                     skip.update(dict.fromkeys(watch.interrupted, "timeout"))
@@ -118,21 +118,25 @@ class Engine:
                 return transcript
             if seconds_left <= 0 or (job.fail_fast and cause != "crash"):
                 break
-            # A first crash may have been the machine's doing, such as a kill for lack of memory.
-            if has_retried or cause != "crash":
+            # The first run blames no step but a slow one. A crash may have been the machine's
+            # doing, and an excess is often noticed only after the step that caused it.
+            if replay or cause == "timeout":
                 skip[watch.place] = cause
-            has_retried = True
         transcript.abandoned = cause
         return transcript
 
     def compare(self, pairs: Sequence[tuple[bytes, Observation]], limits: Limits) -> Transcript:
         """Compare in a confined fork. A pair that passes a limit there leaves no event."""
         pending, transcript = dict(enumerate(pairs)), Transcript()
+        suspects = set[int]()
         while pending:
             with self._folder() as folder:
                 task = Comparisons(pending)
                 cause, watch = self._fork(task, folder, limits, transcript, float("inf"))
-            pending = {n: pair for n, pair in pending.items() if cause and n > watch.place[0]}
+            stopped_at = watch.place[0]
+            resume_at = stopped_at + (cause != "crash" or stopped_at in suspects)
+            suspects.add(stopped_at)  # As in `run`, one crash is not held against it.
+            pending = {n: pair for n, pair in pending.items() if cause and n >= resume_at}
         return transcript
 
     @contextmanager
@@ -172,7 +176,8 @@ class Engine:
                 raise MachineFault("the process that runs notebooks has ended")
             supervisor = Supervisor(Meter(pid, folder, limits), limits, transcript)
             try:
-                cause = supervisor.follow(channel, seconds_left)
+                in_lockstep = isinstance(task, Script) and task.in_lockstep
+                cause = supervisor.follow(channel, seconds_left, in_lockstep)
             finally:
                 with suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)

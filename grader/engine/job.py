@@ -74,6 +74,8 @@ class Script:
     job: Job
     notebook: int
     skip: Mapping[Place, Cause]
+    in_lockstep: bool
+    """Whether each step waits until the supervisor has measured what the last one left behind."""
 
 
 @dataclass(frozen=True)

@@ -185,6 +185,8 @@ class Runner:
         if resets_clock:
             self.interrupter.reset()
         self.channel.send(events.Began(place, resets_clock))
+        if self.script.in_lockstep:
+            self.channel.wait()
 
     def _protect_course(self) -> None:
         self.guard.restore()

@@ -30,7 +30,9 @@ class Supervisor:
         self.step_began: float | None = None
         self.is_ready = self.is_done = False
 
-    def follow(self, channel: socket.socket, seconds_left: float) -> Cause | None:
+    def follow(
+        self, channel: socket.socket, seconds_left: float, in_lockstep: bool
+    ) -> Cause | None:
         """Returns why the fork ended at `place`, or None if it finished."""
         reader, received, count = events.Reader(), 0, 0
         channel.settimeout(TICK)
@@ -40,6 +42,10 @@ class Supervisor:
                 received += len(data)
                 for event in reader.feed(data):
                     count += 1
+                    if in_lockstep and isinstance(event, events.Began):
+                        if exceeded := self._inspect(seconds_left):
+                            return exceeded
+                        channel.sendall(b"+")
                     self._note(event)
                     if self.is_done:
                         return None

@@ -24,6 +24,7 @@ from grader.grading.autograded import draft_autograded
 from grader.grading.examiner import Examiner, Sandboxing, examine
 from grader.grading.parallel import in_parallel
 from grader.grading.recording import Filing, record, totals
+from grader.grading.result import Result
 from grader.submission.finding import RECORDS
 from grader.submission.repairing import repair
 
@@ -160,9 +161,7 @@ class Run:
         path = store.result_path(course, self.name, student)
         result_file = path.with_name(f".{student}")
         result_file.write_bytes(stored.dumps(result))
-        return Draft(
-            Filing(result, stored.load(path, type(result)), timestamp), folder, result_file
-        )
+        return Draft(Filing(result, stored.load(path, Result), timestamp), folder, result_file)
 
     def _commit(self, drafts: Sequence[Draft]) -> None:
         """The result file goes last: until it is there, the next run grades the student again."""

@@ -71,6 +71,10 @@ def rows(course):
     others = {
         "loud": "for _ in range(300): display({'text/plain': 'x' * 10_000}, raw=True)",
         "crashes-above": "os._exit(1)",
+        # Over before any reading is due, so it is noticed while an innocent step runs.
+        "quick-threads": "import threading\n"
+        "[threading.Thread(target=time.sleep, args=[9]).start() for _ in range(15)]\n"
+        "time.sleep(0.3)\ntime.sleep(0.3)",
         "daemon": f"subprocess.Popen(['sleep', '{MARK}'], start_new_session=True)",
     }
     for student, code in others.items():
@@ -89,6 +93,12 @@ def test_passing_a_limit_costs_only_that_question(course, rows, student):
 
 def test_a_crash_does_not_cost_the_rest_of_its_cell(rows):
     assert rows["crashes-above"]["automatic"] == 2
+
+
+def test_the_step_that_passed_a_limit_is_blamed_and_not_a_later_one(course, rows):
+    assert (rows["quick-threads"]["automatic"], rows["quick-threads"]["status"]) == (2, "crashed")
+    notebook = json.loads((course / "autograded/quick-threads/hw/hw.ipynb").read_text())
+    assert len(notebook["cells"][0]["outputs"]) == 1
 
 
 def test_output_past_the_limit_is_dropped_at_no_cost(course, rows):
