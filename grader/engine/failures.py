@@ -3,6 +3,7 @@
 import linecache
 from collections.abc import Mapping
 from contextlib import suppress
+from socket import gaierror
 from traceback import walk_tb
 
 from IPython.core.error import StdinNotImplementedError
@@ -13,6 +14,7 @@ from grader.engine.guard import Guard
 from grader.engine.transcript import Cause, Failure
 
 LONGEST_MESSAGE = 4000
+LONGEST_CHAIN = 10
 
 
 def describe(
@@ -31,5 +33,16 @@ def describe(
         if isinstance(error, AssertionError) and (values := guard.compared(line)):
             text += f"\ncompared: {values}"
     own = [(students_cells[name], line) for name, line in frames if name in students_cells]
-    kind = "EOFError" if isinstance(error, StdinNotImplementedError) else error_name(error)
-    return Failure(cause, kind, sendable(text), *(own[-1] if own else (0, 0)))
+    return Failure(cause, _kind(error), sendable(text), *(own[-1] if own else (0, 0)))
+
+
+def _kind(error: BaseException) -> str:
+    if isinstance(error, StdinNotImplementedError):
+        return "EOFError"
+    # Libraries wrap a refused socket or name look-up in errors of their own.
+    link = error if isinstance(error, OSError) else None
+    for _ in range(LONGEST_CHAIN):
+        if isinstance(link, PermissionError | gaierror):
+            return "PermissionError"
+        link = getattr(link, "__cause__", None) or getattr(link, "__context__", None)
+    return error_name(error)

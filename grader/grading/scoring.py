@@ -12,7 +12,7 @@ from grader.submission.repairing import Work
 
 MOST_FLAGS = 20
 FATAL: set[Cause] = {"crash", "memory", "disk", "processes", "output"}
-DENIALS = {"PermissionError", "ConnectionError", "OSError"}
+DENIAL = "PermissionError"
 
 
 def score(
@@ -73,7 +73,7 @@ def status(work: Work, transcript: Transcript) -> Status:
 
 def denial(transcript: Transcript) -> str:
     """The first error of a kind that the sandbox causes, if any."""
-    denied = (failure for _, failure in _failures(transcript) if failure.kind in DENIALS)
+    denied = (failure for _, failure in _failures(transcript) if failure.kind == DENIAL)
     return next((failure.text.partition("\n")[0][:200] for failure in denied), "")
 
 
@@ -94,7 +94,7 @@ def flags(judge: Judge, reference: Reference) -> list[str]:
             found.append(summary(failure, judge.limits).partition(". ")[0].rstrip(".") + ".")
         elif located and located.cell.is_locked and not failure.cell:
             lacks_file = failure.kind == "FileNotFoundError" and not located.cell.is_test
-            if lacks_file or failure.kind in DENIALS:
+            if lacks_file or failure.kind == DENIAL:
                 found.append(f"The cell {located.cell.grade_id} failed: {failure.text[:200]}")
     found += [text[:300] for text in transcript.flags]
     return list(dict.fromkeys(found))[:MOST_FLAGS]

@@ -1,9 +1,12 @@
 """Plain tests, which run beside the student's code."""
 
+import socket
+
 import pytest
-from courses import answer, cell, graded, locked, make_course
+from courses import answer, cell, graded, locked, make_course, need
 
 from grader.course.course import Course
+from grader.engine.sandbox import unavailable
 from grader.grading.examiner import examine
 from grader.grading.release import from_source
 
@@ -79,6 +82,14 @@ def test_a_name_that_the_answer_may_rebind_is_the_students(tmp_path):
     assignment = from_source(course, "hw")
     with examine(course, assignment, sandbox="if available") as examiner:
         assert examiner.grade(assignment.answered({"q": code})).result.earned == 1
+
+
+def test_a_download_is_explained_as_not_allowed(grade):
+    need(not unavailable(), "needs the sandbox")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        result = grade(f"from urllib.request import urlopen{GIVES}urlopen({address!r}, timeout=2)")
+    assert "may not use a file or the network" in result.scores[0].verdicts[0].reason
 
 
 def test_staff_see_the_values_compared_and_the_student_does_not(grade):
