@@ -32,6 +32,7 @@ def create_course(folder: Path) -> None:
     if taken := [path for path in files if path.exists() and path.name != ".gitignore"]:
         raise GraderError(f"{taken[0]} exists already.\nName a new folder for the course.")
     course_id = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "course"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It will hold solutions and grades.
     for path, template in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:

@@ -35,6 +35,10 @@ def test_the_wheel_holds_no_course_and_its_demo_works(tmp_path):
     assert not (tmp_path / "c/gradebook.db").exists()
 
 
+def test_a_new_course_is_private(course):
+    assert course.stat().st_mode & 0o077 == 0
+
+
 def test_the_starter_assignment_passes_its_audit(course):
     assert "mutants" in run(course, "grader", "audit").lower()
 
