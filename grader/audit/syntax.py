@@ -2,12 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
+from grader.engine.survey import parse
+
 Placed = ast.stmt | ast.expr | ast.keyword
 
 
@@ -22,7 +22,7 @@ class Code:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tree = _parse(text) or _parse(MAGIC.sub(r"\1pass", text)) or ast.Module([], [])
+        self.tree = parse(text) or ast.Module([], [])
         self.lines = text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
 
@@ -47,14 +47,6 @@ class Code:
     def _offset(self, line: int, column: int) -> int:
         # The tree counts columns in bytes.
         return self._starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
-
-
-def _parse(text: str) -> ast.Module | None:
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
 
 
 def bound_names(node: ast.AST) -> set[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.terminal import printable
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
@@ -216,18 +217,13 @@ def extend(
 
 
 def _names(title: str, people: Iterable[object]) -> None:
-    if names := ", ".join(map(_printable, people)):
+    if names := ", ".join(map(printable, people)):
         typer.echo(f"{title}: {names}")
 
 
 def _lines(title: str, lines: list[str]) -> None:
     if lines:
-        typer.echo("\n  ".join([f"{title}:", *map(_printable, lines)]))
-
-
-def _printable(value: object) -> str:
-    """Students choose their files' names, and could put terminal commands in them."""
-    return "".join(char if char.isprintable() else "?" for char in str(value))
+        typer.echo("\n  ".join([f"{title}:", *map(printable, lines)]))
 
 
 def _finish(title: str, undone: list[str]) -> None:

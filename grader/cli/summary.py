@@ -1,7 +1,6 @@
 """What `grade` and `check` print."""
 
 import json
-import re
 import statistics
 import sys
 from collections import Counter
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from grader.cli.terminal import printable
 from grader.course.course import Course
 from grader.grading.result import Score, Status
 
@@ -19,13 +19,11 @@ if TYPE_CHECKING:
 
 LISTED = 20
 BANDS = 5
-CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 ORDINARY = (Status.GRADED, Status.REPAIRED, Status.AWAITING_MARKING)
 
 
 def say(text: str = "", colour: str | None = None) -> None:
-    """Students' text is in here, and must not steer the terminal."""
-    typer.secho(CONTROL.sub("?", text), fg=colour)
+    typer.secho("\n".join(map(printable, text.split("\n"))), fg=colour)
 
 
 @contextmanager

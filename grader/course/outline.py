@@ -42,6 +42,17 @@ class Outline:
         return {(e.notebook, e.grade_id): e.points for e in self.entries if e.points is not None}
 
 
+def released_names(course: Course) -> list[str]:
+    """The assignments that are both in the gradebook and in `release/`, by due date."""
+    if not book.exists(course):
+        return []
+    columns = book.assignments.c
+    query = sa.select(columns.name).order_by(columns.duedate.is_(None), *columns["duedate", "name"])
+    with book.connect(course) as connection:
+        names = connection.scalars(query).all()
+    return [name for name in names if course.folder("release", name).is_dir()]
+
+
 def read_outline(connection: sa.Connection, name: str) -> Outline:
     assignment = book.assignment_id(connection, name)
     mine = book.notebooks.c.assignment_id == assignment

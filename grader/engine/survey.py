@@ -2,10 +2,12 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-MAGIC_LINE = re.compile(r"^(\s*)(\w+\s*=\s*)?[%!].*$", re.MULTILINE)
+MAGIC_LINE = re.compile(r"^([ \t]*)(\w+ *= *)?[%!].*$", re.MULTILINE)
 WRITES_FILES = re.compile(
     r"""write|save|dump|\.to_(?!numpy|list|dict|frame|datetime|numeric|string)|remove\(|unlink"""
     r"""|rename\(|shutil|sqlite|subprocess|system\(|^\s*(!|%%)|["'](?:[wax]|r\+)[bt+]*["']""",
@@ -55,10 +57,11 @@ class Survey:
 def parse(source: str) -> ast.Module | None:
     """The cell's syntax tree, with IPython's magics left out."""
     for text in (source, MAGIC_LINE.sub(r"\1\2...", source)):
-        try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+        ):
             return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError):
-            continue
     return None
 
 

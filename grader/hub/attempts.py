@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -81,12 +81,6 @@ def read_attempt(folder: Path, max_bytes: int) -> Attempt:
 def change_time(status: os.stat_result) -> datetime:
     """In naive UTC. A file's owner can set its other times, but not this one."""
     return datetime.fromtimestamp(status.st_ctime, UTC).replace(tzinfo=None)
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
 
 
 def flush(paths: Iterable[Path]) -> None:

@@ -17,8 +17,9 @@ from grader.course.course import Course
 from grader.course.deadlines import TIMESTAMP_FILE
 from grader.course.records import read_records
 from grader.course.submitted import NOTES_FILE, replacing
+from grader.engine.folder import write_files
 from grader.hub import layout
-from grader.hub.attempts import Attempt, Refused, read_attempt, write_files
+from grader.hub.attempts import Attempt, Refused, read_attempt
 
 TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
 # Between writing the timestamp and putting the folder in its place, on a busy server.

@@ -12,6 +12,7 @@ from nbgrader.exchange import ExchangeFactory, default
 from nbgrader.utils import get_username, parse_utc
 
 from grader.course.deadlines import TIMESTAMP_FILE, as_timestamp
+from grader.engine.folder import write_files
 from grader.hub import layout
 from grader.hub.attempts import (
     SECRET,
@@ -20,7 +21,6 @@ from grader.hub.attempts import (
     flush,
     read_attempt,
     set_modes,
-    write_files,
 )
 from grader.hub.notices import Notice
 from grader.submission.finding import read_submission

@@ -23,8 +23,8 @@ from jupyterhub.utils import random_port
 from traitlets import Dict, Unicode
 from traitlets.config import Config
 
-from grader.course import gradebook
 from grader.course.course import Course
+from grader.course.outline import released_names
 from grader.course.people import VALID_ID
 from grader.errors import GraderError
 from grader.hub import exchange, layout, publishing, roles, servers
@@ -87,17 +87,9 @@ def prepare_exchange(course: Course) -> Path:
     if not course.option("root", None, "Exchange"):
         layout.link(course, own.relative_to(linked.parent))
         layout.make_root(own)
-        for name in released(course):
+        for name in released_names(course):
             publishing.publish_release(course, name)
     return layout.prepare(course).parent
-
-
-def released(course: Course) -> list[str]:
-    if not gradebook.exists(course):
-        return []
-    with gradebook.connect(course) as connection:
-        names = [row.name for row in connection.execute(gradebook.assignments.select())]
-    return [name for name in names if course.folder("release", name).is_dir()]
 
 
 def free_port(port: int) -> int:

@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import sqlalchemy as sa
-
-from grader.course import deadlines, gradebook
+from grader.course import deadlines
 from grader.course.course import Course
+from grader.course.outline import released_names
 from grader.errors import GraderError
 from grader.grading.assignment import released
 from grader.grading.questions import Key, Question
@@ -31,7 +30,8 @@ def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
 
 
 def export_course(course: Course, out: Path) -> Counter[Status]:
-    names = _released(course)
+    if not (names := released_names(course)):
+        raise GraderError("no assignment has been released.\nRun `grader release` first.")
     identities: dict[str, tuple[Value, ...]] = {}
     grades: dict[str, dict[str, tuple[float | None, Status]]] = defaultdict(dict)
     points = {}
@@ -50,16 +50,6 @@ def export_course(course: Course, out: Path) -> Counter[Status]:
         rows.append([*identity, status, *cells, total, sum(points.values())])
     write_table(out, rows)
     return Counter(status for own in grades.values() for _, status in own.values())
-
-
-def _released(course: Course) -> list[str]:
-    table = gradebook.assignments
-    with gradebook.connect(course) as connection:
-        order = table.c.duedate.is_(None), table.c.duedate, table.c.name
-        names = connection.scalars(sa.select(table.c.name).order_by(*order)).all()
-    if found := [name for name in names if course.folder("release", name).is_dir()]:
-        return found
-    raise GraderError("no assignment has been released.\nRun `grader release` first.")
 
 
 def _course_total(grades: dict[str, tuple[float | None, Status]]) -> tuple[str, float | None]:

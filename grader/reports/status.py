@@ -10,8 +10,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from grader.course import deadlines, gradebook
+from grader.course import deadlines
 from grader.course.course import Course
+from grader.course.outline import released_names
 from grader.grading.result import Status
 from grader.grading.standing import standings
 from grader.reports.attention import has_score, reasons
@@ -38,7 +39,7 @@ class Progress:
 
 
 def progress(course: Course, name: str) -> Progress:
-    if not course.folder("release", name).is_dir() or not _is_in_gradebook(course, name):
+    if name not in released_names(course):
         return Progress(name, False, f"grader release {name}", submitted=len(course.students(name)))
     statuses: Counter[Status] = Counter()
     totals, late, feedback, attention, points = [], 0, 0, 0, None
@@ -90,14 +91,6 @@ def print_table(course: Course, overview: list[Progress]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
     console.print("\n".join(steps), soft_wrap=True)
-
-
-def _is_in_gradebook(course: Course, name: str) -> bool:
-    if not gradebook.exists(course):
-        return False
-    with gradebook.connect(course) as connection:
-        query = gradebook.assignments.select().filter_by(name=name)
-        return connection.execute(query).first() is not None
 
 
 def _next_step(name: str, submitted: int, graded: int, waiting: int, feedback: int) -> str:

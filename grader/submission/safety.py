@@ -10,8 +10,6 @@ from typing import Any
 from grader.submission.markup import fits, length, markdown_html, safe_html
 from grader.submission.notebook import Cell, Notebook
 
-__all__ = ["make_safe", "safe_html"]
-
 MAX_MARKUP = 2_000_000
 """The characters of HTML that are rendered for one notebook. Markdown counts tenfold."""
 

@@ -136,10 +136,10 @@ def test_a_later_release_by_stock_nbgrader_wins_over_the_snapshot(root):
 
 
 def test_a_course_that_needs_outside_data_is_refused_and_not_given_zeros(tmp_path):
-    (tmp_path / "shared").mkdir()
-    (tmp_path / "shared/number.txt").write_text("3")
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/number.txt").write_text("3")
     load = "import os\nnumber = int(open(os.environ['DATA'] + '/number.txt').read())"
-    config = f"c.Grader.environment = {{'DATA': {str(tmp_path / 'shared')!r}}}\n"
+    config = f"c.Grader.environment = {{'DATA': {str(tmp_path / 'outside')!r}}}\n"
     root = make_course(tmp_path / "c", [answer("q", load), graded("t", 1, "assert number")], config)
     release(Course.load(root), "hw", force=True)
     hand_in(root, "right", {"q": load})
@@ -147,6 +147,6 @@ def test_a_course_that_needs_outside_data_is_refused_and_not_given_zeros(tmp_pat
         grade(root)
     assert auto_scores(root) == {}
     with (root / "nbgrader_config.py").open("a") as file:
-        file.write("c.Grader.readable = ['../shared']")
+        file.write("c.Grader.readable = ['../outside']")
     grade(root)
     assert auto_scores(root) == {"right": {"t": 1}}

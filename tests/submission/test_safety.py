@@ -10,9 +10,9 @@ from nbconvert import HTMLExporter
 from nbgrader.server_extensions.formgrader import handlers
 from playwright.sync_api import sync_playwright
 
-from grader.submission.markup import MAX_TAGS
+from grader.submission.markup import MAX_TAGS, safe_html
 from grader.submission.reading import read_notebook
-from grader.submission.safety import make_safe, safe_html
+from grader.submission.safety import make_safe
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 RUN = "console.log('ran')"
