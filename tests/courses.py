@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import stat
 import subprocess
 import sys
 from contextlib import closing
@@ -21,6 +22,13 @@ def need(condition, reason):
     """Skip on a user's machine, and fail in CI."""
     if not condition:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need_python_for_others():
+    """A Python under a private home, as pyenv's often is, cannot be run by another account."""
+    paths = [BIN, (BIN / "python").resolve(), REPOSITORY / "grader"]
+    is_open = all(folder.stat().st_mode & stat.S_IXOTH for path in paths for folder in path.parents)
+    need(is_open, "needs a Python and a checkout that other users can read")
 
 
 def chromium():

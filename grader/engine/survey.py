@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,8 @@ WRITES_FILES = re.compile(
 )
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# Some releases of Python 3.11 raise SystemError when two threads build syntax trees at once.
+_PARSING = threading.Lock()
 
 
 @dataclass
@@ -58,6 +61,7 @@ def parse(source: str) -> ast.Module | None:
     """The cell's syntax tree, with IPython's magics left out."""
     for text in (source, MAGIC_LINE.sub(r"\1\2...", source)):
         with (
+            _PARSING,
             warnings.catch_warnings(action="ignore"),
             suppress(SyntaxError, ValueError, RecursionError, MemoryError),
         ):

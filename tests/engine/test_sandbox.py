@@ -5,14 +5,22 @@ import os
 import pwd
 import shutil
 import socket
-import stat
 import subprocess
 import tempfile
 from pathlib import Path
 from textwrap import indent
 
 import pytest
-from courses import BIN, answer, auto_scores, graded, hand_in, make_course, need
+from courses import (
+    BIN,
+    answer,
+    auto_scores,
+    graded,
+    hand_in,
+    make_course,
+    need,
+    need_python_for_others,
+)
 
 from grader.engine import landlock
 
@@ -124,8 +132,7 @@ def aftermath(request):
     elif request.param == "ordinary user" and os.geteuid() == 0:
         nobody = pwd.getpwnam("nobody")
         account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        shared = all(p.stat().st_mode & stat.S_IXOTH for p in (BIN / "python").resolve().parents)
-        need(shared, "needs a Python that other users can run")
+        need_python_for_others()
     root = Path(tempfile.mkdtemp())
     environment = {"PATH": os.environ["PATH"], "HOME": str(root), "TEST_SECRET": "x"}
     is_old = request.param == "oldest Landlock"

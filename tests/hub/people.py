@@ -11,7 +11,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from courses import BIN, need
+from courses import BIN, need, need_python_for_others
 
 PLUG_IN = "from grader.hub import plug_in\nplug_in(c)\n"
 
@@ -32,6 +32,7 @@ def shared_folder():
 def accounts(folder, *roles):
     """An account for each role, with a home in `folder` that has Debian's traditional mode."""
     need(os.getuid() == 0 and shutil.which("useradd"), "needs root, to make Unix accounts")
+    need_python_for_others()
     tag = secrets.token_hex(3)
     with ExitStack() as made:
         for role in roles:
