@@ -103,7 +103,7 @@ class Run:
             and count == len(result.scores)
             and isclose(total, result.earned, abs_tol=1e-9)
             and self.course.folder("autograded", self.name, student).is_dir()
-            and store.is_current(self.course, self.assignment, student)
+            and store.is_current(self.course, self.assignment, result)
         )
 
     def grade(

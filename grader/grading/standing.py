@@ -91,7 +91,7 @@ def _standing(
     attention = list(result.flags if result else ())
     if not record.grades:
         status = Status.NOT_GRADED if handed_in else Status.MISSING
-    elif result and handed_in and not store.is_current(course, assignment, person.id):
+    elif result and handed_in and not store.is_current(course, assignment, result):
         status = Status.NOT_GRADED
         attention.append(OUT_OF_DATE)
     else:

@@ -53,11 +53,10 @@ def inputs(assignment: Assignment, submission: Submission) -> str:
     return f"{assignment.digest}:{submission.digest}"
 
 
-def is_current(course: Course, assignment: Assignment, student: str) -> bool:
+def is_current(course: Course, assignment: Assignment, result: Result) -> bool:
     """Whether the result is that of today's submission under today's tests."""
-    result = load_result(course, assignment.name, student)
     try:
-        submission = load_submission(course, assignment.name, student)
+        submission = load_submission(course, assignment.name, result.student)
     except OSError:
         return False
-    return result is not None and result.inputs == inputs(assignment, submission)
+    return result.inputs == inputs(assignment, submission)
