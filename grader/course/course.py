@@ -76,8 +76,13 @@ class Course:
         return str(self.option("db_url", "") or f"sqlite:///{self.root / 'gradebook.db'}")
 
     @property
+    def exchange_link(self) -> Path:
+        """A link to the exchange of the hub that serves the course, be it the try-out hub."""
+        return self.root / ".grader" / "exchange"
+
+    @property
     def exchange(self) -> Path:
-        linked = self.root / ".grader" / "exchange"  # Made by a hub that serves this course.
+        linked = self.exchange_link
         default = linked.resolve() if linked.is_dir() else EXCHANGE
         return self.root / str(self.option("root", default, "Exchange"))
 

@@ -14,11 +14,6 @@ ROOT_MODE = 0o1777
 MODES = {".": 0o755, "outbound": 0o755, "due": 0o755, "inbound": 0o3733, "feedback": 0o711}
 
 
-def own_exchange(course: Course) -> Path:
-    """A link to the exchange of the hub that serves the course, be it the try-out hub."""
-    return course.root / ".grader" / "exchange"
-
-
 def trial_exchange(course: Course) -> Path:
     """The exchange of `grader hub`."""
     return course.root / ".grader" / ".hub" / "exchange"
@@ -30,10 +25,8 @@ def is_trial(course: Course) -> bool:
 
 def locate(course: Course) -> Path | None:
     """The root of the course's file exchange, if it has one."""
-    if course.option("root", None, "Exchange"):
+    if course.option("root", None, "Exchange") or course.exchange_link.is_dir():
         return course.exchange
-    if own_exchange(course).is_dir():
-        return own_exchange(course).resolve()
     return course.exchange if course.course_id and course.exchange.is_dir() else None
 
 
@@ -75,8 +68,8 @@ def make_root(root: Path) -> None:
 
 def link(course: Course, root: Path) -> None:
     course.private()
-    own_exchange(course).unlink(missing_ok=True)
-    own_exchange(course).symlink_to(root)
+    course.exchange_link.unlink(missing_ok=True)
+    course.exchange_link.symlink_to(root)
 
 
 def prepare(course: Course) -> Path:

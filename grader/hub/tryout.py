@@ -78,7 +78,7 @@ def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
 
 
 def prepare_exchange(course: Course) -> Path:
-    own, linked = layout.trial_exchange(course), layout.own_exchange(course)
+    own, linked = layout.trial_exchange(course), course.exchange_link
     if exchange.has_plug_in(course) or (linked.is_dir() and linked.resolve() != own.resolve()):
         raise GraderError(
             "this course is served by a real hub, and trial submissions would mix with its class."
