@@ -10,9 +10,9 @@ from itertools import pairwise
 
 from courses import KERNEL, answer, cell, essay, graded, locked, text
 
-from grader.submission.finding import Submission
-from grader.submission.reading import read_notebook
-from grader.submission.repairing import repair
+from grader.notebook.parse import read_notebook
+from grader.repair.repaired_submission import repair
+from grader.repair.submission import Submission
 
 BLANK = "# YOUR CODE HERE\nraise NotImplementedError()"
 INDENTED = "    # YOUR CODE HERE\n    raise NotImplementedError()"

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from grader.audit.exercises import Exercise
-from grader.audit.syntax import read_names
+from grader.diagnosis.exercises import Exercise
+from grader.notebook.syntax import read_names
 
 KINDS = ("constant", "all different", "empty", "NaN")
-IMPORT = "from grader.audit.hollowing import hollow as _hollow"
+IMPORT = "from grader.audit.empty_values import hollow as _hollow"
 
 
 def degenerate(

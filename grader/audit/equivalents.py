@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from grader.audit.answers import UNEXPLAINED, KnownAnswer, as_block
-from grader.audit.exercises import Exercise
 from grader.audit.mutants import Mutant
+from grader.diagnosis.exercises import Exercise
+from grader.diagnosis.known_answers import UNEXPLAINED, KnownAnswer, as_block
 
 
 def as_mark(exercise: Exercise, mutant: Mutant) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.audit.syntax import Code, Edit, Placed, words
+from grader.notebook.syntax import Code, Edit, Placed, words
 
 OPERATORS: dict[type[ast.AST], tuple[str, ...]] = {
     ast.Add: ("+", "-"),

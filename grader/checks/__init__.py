@@ -1,7 +1,7 @@
 """Checks observe values where the notebook runs; `comparing` judges them somewhere else."""
 
-from grader.checks.declaring import check, expect
-from grader.checks.lending import lender
+from grader.checks.api import check, expect
+from grader.checks.namespace import lender
 
 __all__ = ["check", "expect"]
 

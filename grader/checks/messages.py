@@ -2,7 +2,7 @@
 
 import builtins
 
-from grader.checks.plain import Atom, Items, Members, Numbers, Pairs, Plain, Plot, Table
+from grader.checks.values.model import Atom, Items, Members, Numbers, Pairs, Plain, Plot, Table
 
 _ERRORS = {
     "NotImplementedError": "Not answered yet. Put your code in place of the `raise` line.",

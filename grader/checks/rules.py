@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import msgspec
 
-from grader.checks.plain import Plain
+from grader.checks.values.model import Plain
 
 
 class BrokenCheck(Exception):

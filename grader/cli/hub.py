@@ -31,7 +31,7 @@ def hub(
 ) -> None:
     """Start a JupyterHub on this machine to try the course as a student and as a TA."""
     require_jupyterhub()
-    from grader.course.course import Course
+    from grader.course.config import Course
     from grader.hub import tryout
 
     course = Course.load()
@@ -53,8 +53,8 @@ def doctor(
     ] = None,
 ) -> None:
     """Check the sandbox, exchange, file modes, versions, time zone and hub roles."""
-    from grader.course.course import Course
-    from grader.hub.doctor import examine
+    from grader.course.config import Course
+    from grader.doctor import examine
 
     if hub_config:
         require_jupyterhub()

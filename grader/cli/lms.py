@@ -12,9 +12,9 @@ from grader.cli.terminal import printable
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
-    from grader.course.course import Course
-    from grader.course.roster import Sheet
-    from grader.lms.collecting import Collection
+    from grader.course.config import Course
+    from grader.course.roster.sheet import Sheet
+    from grader.lms.download.importer import Collection
 
 app = typer.Typer()
 
@@ -45,11 +45,11 @@ def collect(
     ] = False,
 ) -> None:
     """Collect submissions from the exchange or from an LMS's download."""
-    from grader.course.course import Course
-    from grader.course.deadlines import timezone as course_zone
-    from grader.course.roster import read_sheet
-    from grader.course.times import named_zone
-    from grader.lms import collecting
+    from grader.course.config import Course
+    from grader.course.dates import named_zone
+    from grader.course.roster.sheet import read_sheet
+    from grader.gradebook.due_dates import timezone as course_zone
+    from grader.lms.download import importer
 
     if source is None and (timezone or force):
         raise typer.BadParameter("--timezone and --force need --from.")
@@ -62,7 +62,7 @@ def collect(
     zone = named_zone(timezone) if timezone else course_zone(course)
     if zone is None:
         raise typer.BadParameter(f"{timezone!r} is not a time zone, such as Europe/Berlin.")
-    collection = collecting.collect(course, name, source, sheet, zone=zone, force=force)
+    collection = importer.collect(course, name, source, sheet, zone=zone, force=force)
     _show_collection(course, name, collection)
     if sheet and any(entry.submitted for entry in sheet.entries):
         typer.echo(f"The times in {sheet.table.path.name} were read in the zone {zone}.")
@@ -70,14 +70,14 @@ def collect(
 
 
 def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> None:
-    from grader.course import roster
-    from grader.grading import store
-    from grader.hub import exchange
-    from grader.lms.collecting import enrol
+    from grader.course.roster import sheet as roster
+    from grader.exchange import operations
+    from grader.lms.download.importer import enrol
+    from grader.record import store
 
     if sheet:
         typer.echo(f"On the roster: {enrol(course, name, sheet)} from {sheet.table.path.name}.")
-    if not exchange.has_exchange(course):
+    if not operations.has_exchange(course):
         if sheet:
             typer.echo("Nothing was collected: there is no exchange, and no --from.")
             return
@@ -86,7 +86,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
             "Give an LMS's download, or a folder of notebooks, as --from."
         )
     with store.lock(course, name):
-        result = exchange.collect(course, name)
+        result = operations.collect(course, name)
     typer.echo(f"{name}: {len(result.collected)} collected, {len(result.unchanged)} unchanged.")
     accounted = {*course.students(name), *course.excluded_students}
     _names("Collected", result.collected)
@@ -95,7 +95,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
 
 
 def _show_collection(course: Course, name: str, collection: Collection) -> None:
-    from grader.course.deadlines import due
+    from grader.gradebook.due_dates import due
 
     def having(outcome: str) -> list[str]:
         return [student for student, own in collection.outcomes.items() if own == outcome]
@@ -137,10 +137,10 @@ def export(
     ] = None,
 ) -> None:
     """Write grades to a spreadsheet, or fill them into the LMS's own sheet."""
-    from grader.course.course import Course
-    from grader.course.roster import read_sheet
-    from grader.lms import exporting
-    from grader.lms.spreadsheets import check_name
+    from grader.course.config import Course
+    from grader.course.roster.sheet import read_sheet
+    from grader.lms.export import grade_table
+    from grader.lms.export.spreadsheets import check_name
 
     if assignment is None and (fill or feedback_zip):
         raise typer.BadParameter("--fill and --feedback-zip need an assignment.")
@@ -157,9 +157,9 @@ def export(
         undone = _fill(course, name, sheet, out, column)
     else:
         if name:
-            statuses = exporting.export_assignment(course, name, out)
+            statuses = grade_table.export_assignment(course, name, out)
         else:
-            statuses = exporting.export_course(course, out)
+            statuses = grade_table.export_course(course, out)
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
         typer.echo(f"Wrote {out}: {counts or 'no students yet'}.")
     if feedback_zip:
@@ -168,7 +168,7 @@ def export(
 
 
 def _fill(course: Course, name: str, sheet: Sheet, out: Path, column: str) -> list[str]:
-    from grader.lms.filling import fill
+    from grader.lms.export.lms_sheet import fill
 
     filled = fill(course, name, sheet, out, column)
     maximum = filled.column.maximum
@@ -180,8 +180,8 @@ def _fill(course: Course, name: str, sheet: Sheet, out: Path, column: str) -> li
 
 
 def _zip_feedback(course: Course, name: str, sheet: Sheet | None, out: Path) -> None:
-    from grader.lms.feedback_zip import recipients, write_zip
-    from grader.reports.feedback import write_feedback
+    from grader.lms.export.feedback_zip import recipients, write_zip
+    from grader.reports.feedback.student_page import write_feedback
 
     participants = recipients(course, name, sheet)
     if participants:
@@ -203,17 +203,17 @@ def extend(
     remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
 ) -> None:
     """Give one student more time. It replaces any earlier extension, and needs no regrading."""
-    from grader.course import deadlines
-    from grader.course.course import Course
-    from grader.lms import extending
+    from grader.course.config import Course
+    from grader.gradebook import due_dates
+    from grader.record import extensions
 
     if [days + hours > 0, until is not None, remove].count(True) != 1:
         raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
     course = Course.load()
     name = course.require(assignment)
-    moment = None if until is None else deadlines.parse_time(course, until)
-    person, deadline = extending.extend(course, name, student, days, hours, moment)
-    typer.echo(f"{name} is now due at {deadlines.show_time(course, deadline)} for {person}.")
+    moment = None if until is None else due_dates.parse_time(course, until)
+    person, deadline = extensions.extend(course, name, student, days, hours, moment)
+    typer.echo(f"{name} is now due at {due_dates.show_time(course, deadline)} for {person}.")
 
 
 def _names(title: str, people: Iterable[object]) -> None:

@@ -16,16 +16,16 @@ def feedback(
     publish: Annotated[bool, typer.Option("--publish", help="Let students fetch it.")] = False,
 ) -> None:
     """Write each student a page that explains their score."""
-    from grader.course.course import Course
-    from grader.hub import exchange
-    from grader.reports.feedback import write_feedback
+    from grader.course.config import Course
+    from grader.exchange import operations
+    from grader.reports.feedback.student_page import write_feedback
     from grader.reports.pages import counted
 
     course = Course.load()
     name = course.require(assignment)
     if publish and student:
         raise typer.BadParameter("--publish hands back the whole class; leave out --student.")
-    if publish and not exchange.has_exchange(course):
+    if publish and not operations.has_exchange(course):
         raise GraderError(
             "this course has no exchange to publish to.\n"
             "Leave out --publish, and hand the pages in feedback/ back another way."
@@ -37,7 +37,7 @@ def feedback(
     elif not not_graded:
         raise GraderError(f"nobody has handed in {name}.\nRun `grader collect {name}` first.")
     if publish and pages:
-        outcome = exchange.publish_feedback(course, name)
+        outcome = operations.publish_feedback(course, name)
         typer.echo(f"Published the feedback of {counted(len(outcome.published), 'student')}.")
         if others := outcome.not_from_exchange:
             typer.echo(f"Not handed in through the exchange, so not published: {_some(others)}")
@@ -51,8 +51,8 @@ def feedback(
 @app.command()
 def report(assignment: str) -> None:
     """Write the staff's page on the class: who needs attention, and what went wrong."""
-    from grader.course.course import Course
-    from grader.reports.report import write_report
+    from grader.course.config import Course
+    from grader.reports.class_report.staff_page import write_report
 
     course = Course.load()
     typer.echo(f"Wrote {write_report(course, course.require(assignment))}")
@@ -63,8 +63,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
     """Show how far each assignment has come."""
-    from grader.course.course import Course
-    from grader.reports.status import print_json, print_table, progress
+    from grader.course.config import Course
+    from grader.reports.progress import print_json, print_table, progress
 
     course = Course.load()
     overview = [progress(course, name) for name in course.assignments()]

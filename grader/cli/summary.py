@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import typer
 
 from grader.cli.terminal import printable
-from grader.course.course import Course
-from grader.grading.result import Score, Status
+from grader.course.config import Course
+from grader.record.result import Score, Status
 
 if TYPE_CHECKING:
     from grader.grading.batch import Batch
@@ -42,7 +42,7 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_batch(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
-    from grader.grading.standing import standings
+    from grader.record.grades import standings
 
     if not (batch.graded or batch.unchanged or batch.failed):
         say(f"Nobody has handed in {name}. Submissions go to", "yellow")
@@ -96,7 +96,7 @@ def _print_list(title: str, lines: Sequence[str], colour: str, limit: int = LIST
 
 
 def print_json(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
-    from grader.grading.standing import standings
+    from grader.record.grades import standings
 
     rows = [
         {

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from grader.checks.running import Observation
-from grader.engine.survey import Survey
+from grader.checks.runner import Observation
 from grader.engine.transcript import Cause, Place
+from grader.notebook.names import Survey
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from grader.course.course import Course
-from grader.course.files import drafting
-from grader.engine.folder import write_files
-from grader.grading.assignment import Assignment
-from grader.submission.notebook import Notebook
-from grader.submission.safety import make_safe
+from grader.assignment.snapshot import Assignment
+from grader.course.config import Course
+from grader.engine.worker.workdir import write_files
+from grader.files import drafting
+from grader.notebook.document import Notebook
+from grader.notebook.sanitize import make_safe
 
 LONGEST_NAME = 60
 """Characters, of up to four bytes, that leave room for a suffix."""

@@ -10,23 +10,25 @@ from dataclasses import dataclass, field, replace
 from math import isclose
 from pathlib import Path
 
-from grader.course import deadlines, gradebook
-from grader.course.course import Course
-from grader.course.files import replace_folder
-from grader.course.outline import read_outline
+from grader.assignment import file_format
+from grader.assignment.snapshot import released
+from grader.course.config import Course
 from grader.course.settings import Grader
-from grader.course.submitted import NOTES_FILE
-from grader.engine.supervising import MachineFault
+from grader.course.submitted_folder import NOTES_FILE
+from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
-from grader.grading import planning, store, stored
-from grader.grading.assignment import released
+from grader.files import replace_folder
+from grader.gradebook import due_dates, schema
+from grader.gradebook.outline import read_outline
+from grader.grading import plan
 from grader.grading.autograded import draft_autograded
-from grader.grading.examiner import Examiner, Sandboxing, examine
 from grader.grading.parallel import in_parallel
-from grader.grading.recording import Filing, record, totals
-from grader.grading.result import Result
-from grader.submission.finding import RECORDS
-from grader.submission.repairing import repair
+from grader.grading.pipeline import Examiner, Sandboxing, examine
+from grader.record import store
+from grader.record.result import Result
+from grader.record.score_writer import Filing, record, totals
+from grader.repair.repaired_submission import repair
+from grader.repair.submission import RECORDS
 
 SECONDS_BETWEEN_COMMITS = 1.0
 MOST_PER_COMMIT = 100
@@ -77,8 +79,8 @@ def grade_class(
         if due:
             with examine(course, run.assignment, jobs, sandbox, scheduler) as examiner:
                 run.grade(examiner, due, progress or (lambda done, of: None))
-        with gradebook.connect(course) as connection:
-            deadlines.apply_penalties(course, connection, name)
+        with schema.connect(course) as connection:
+            due_dates.apply_penalties(course, connection, name)
         run.batch.graded.sort()
         return run.batch
 
@@ -89,7 +91,7 @@ class Run:
         self.assignment = released(course, name)
         self.is_confined = sandbox != "off"
         self.environment = _environment(course, name, sandbox)
-        with gradebook.connect(course) as connection:
+        with schema.connect(course) as connection:
             self.outline = read_outline(connection, name)
             self.totals = totals(connection, self.outline)
         (course.private(name) / "results").mkdir(exist_ok=True)
@@ -145,29 +147,29 @@ class Run:
             )
         records = {name: submission.files[name] for name in RECORDS if name in submission.files}
         flags = records.pop(NOTES_FILE, b"").decode(errors="replace").splitlines()
-        stamp = records.get(deadlines.TIMESTAMP_FILE)
-        timestamp = None if stamp is None else deadlines.read_timestamp(stamp)
+        stamp = records.get(due_dates.TIMESTAMP_FILE)
+        timestamp = None if stamp is None else due_dates.read_timestamp(stamp)
         if stamp is not None and timestamp is None:
-            flags.append(f"{deadlines.TIMESTAMP_FILE} is unreadable, so lateness is not known.")
-            del records[deadlines.TIMESTAMP_FILE]  # The Formgrader would fail on it.
+            flags.append(f"{due_dates.TIMESTAMP_FILE} is unreadable, so lateness is not known.")
+            del records[due_dates.TIMESTAMP_FILE]  # The Formgrader would fail on it.
         result = replace(
             graded.result,
             flags=(*graded.result.flags, *filter(None, flags)),
             inputs=store.inputs(assignment, submission),
             environment=self.environment,
         )
-        own = {**planning.own_files(course, assignment, work), **records}
+        own = {**plan.own_files(course, assignment, work), **records}
         folder = draft_autograded(course, assignment, student, graded.notebooks, own)
         path = store.result_path(course, self.name, student)
         result_file = path.with_name(f".{student}")
-        result_file.write_bytes(stored.dumps(result))
-        return Draft(Filing(result, stored.load(path, Result), timestamp), folder, result_file)
+        result_file.write_bytes(file_format.dumps(result))
+        return Draft(Filing(result, file_format.load(path, Result), timestamp), folder, result_file)
 
     def _commit(self, drafts: Sequence[Draft]) -> None:
         """The result file goes last: until it is there, the next run grades the student again."""
         if not drafts:
             return
-        with gradebook.connect(self.course) as connection:
+        with schema.connect(self.course) as connection:
             record(connection, self.outline, [draft.filing for draft in drafts])
         for draft in drafts:
             result, student = draft.filing.result, draft.filing.result.student
@@ -194,7 +196,7 @@ def _environment(course: Course, name: str, sandbox: Sandboxing) -> str:
         sys.version_info[:3],
         sorted(installed),
         settings,
-        planning.limits(course),
+        plan.limits(course),
         kept,
         sandbox,
     )

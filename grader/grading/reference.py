@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from grader.engine.survey import survey
+from grader.assignment.graded_cells import Key
+from grader.assignment.snapshot import Assignment
 from grader.engine.transcript import Captured, Checked, Failure, Raised, Transcript
-from grader.grading.assignment import Assignment
-from grader.grading.planning import Plan
-from grader.grading.questions import Key
+from grader.grading.plan import Plan
+from grader.notebook.names import survey
 
 
 @dataclass(frozen=True)

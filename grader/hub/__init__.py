@@ -15,6 +15,6 @@ def plug_in(c: Config) -> None:
         c.NbGraderAPI.setdefault("timezone", c.Deadlines.timezone)
     # Every grader command reads the configuration too, and must not wait for nbgrader's import.
     if "nbgrader" in sys.modules:
-        from grader.hub import redirect
+        from grader.nbgrader_plugin import patches
 
-        redirect.install()
+        patches.install()

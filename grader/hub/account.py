@@ -9,23 +9,23 @@ import stat
 import sys
 from pathlib import Path
 
-from grader.course import roster
-from grader.course.course import CONFIG_FILE, Course
+from grader.course.config import CONFIG_FILE, Course
+from grader.course.roster import sheet as roster
 from grader.errors import GraderError
-from grader.hub import exchange, layout
+from grader.exchange import folders, operations
 
 
 def prepare(root: Path, sheet: Path | None) -> dict[str, str | list[str]]:
     course = Course.load()
-    course.root.chmod(stat.S_IMODE(course.root.stat().st_mode) & ~layout.outsiders(course))
-    if not exchange.has_plug_in(course):
-        layout.link(course, root)
-        if (own := layout.course_folder(course).parent).resolve() != root.resolve():
+    course.root.chmod(stat.S_IMODE(course.root.stat().st_mode) & ~folders.outsiders(course))
+    if not operations.has_plug_in(course):
+        folders.link(course, root)
+        if (own := folders.course_folder(course).parent).resolve() != root.resolve():
             raise GraderError(
                 f"the course's {CONFIG_FILE} has its exchange in {own}, but the hub in {root}.\n"
                 f'Remove c.Exchange.root there, or pass exchange="{own}" to set_up.'
             )
-        layout.prepare(course)
+        folders.prepare(course)
     if sheet:
         roster.enrol(course, roster.read_roster(sheet))
     return {"course_id": course.course_id, "students": [one.id for one in roster.enrolled(course)]}

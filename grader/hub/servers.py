@@ -12,7 +12,7 @@ from jupyterhub.services.service import Service
 from jupyterhub.utils import random_port
 from traitlets.config import Config
 
-from grader.course.course import CONFIG_FILE
+from grader.course.config import CONFIG_FILE
 from grader.errors import GraderError
 from grader.hub import roles
 

@@ -15,10 +15,11 @@ from jupyterhub.app import JupyterHub
 from jupyterhub.auth import LocalAuthenticator
 from traitlets.config import Config
 
-from grader.course.course import EXCHANGE
-from grader.course.people import VALID_ID
+from grader.course.config import EXCHANGE
+from grader.course.roster.identity import VALID_ID
 from grader.errors import GraderError
-from grader.hub import layout, roles, servers
+from grader.exchange import folders
+from grader.hub import roles, servers
 
 
 def set_up(
@@ -44,7 +45,7 @@ def set_up(
                 "grader is installed inside it, and students will not be able to read that folder."
                 "\nInstall it elsewhere, and not with --editable."
             )
-        layout.make_root(exchange)
+        folders.make_root(exchange)
         facts = prepare_as(account, folder, exchange, roster)
         name = facts["course_id"]
         staff = admissible(c, [staff] if isinstance(staff, str) else staff)
@@ -59,7 +60,7 @@ def set_up(
 
 def grading_account(folder: Path) -> pwd.struct_passwd:
     owner = folder.stat().st_uid
-    account = layout.account(owner)
+    account = folders.account(owner)
     if account is None or owner == 0 or not Path(account.pw_dir).is_dir():
         raise GraderError(
             "it must belong to an account with a home folder, and not to root.\n"
@@ -99,7 +100,9 @@ def admissible(c: Config, names: Iterable[str]) -> list[str]:
 
     def accepts(name: str) -> bool:
         well_formed = VALID_ID.fullmatch(name) and re.match(pattern, name.lower())
-        return bool(well_formed) and (not needs_account or layout.account(name.lower()) is not None)
+        return bool(well_formed) and (
+            not needs_account or folders.account(name.lower()) is not None
+        )
 
     verdicts = {name: accepts(name) for name in names}
     if refused := [name for name, accepted in verdicts.items() if not accepted]:

@@ -23,11 +23,12 @@ from jupyterhub.utils import random_port
 from traitlets import Dict, Unicode
 from traitlets.config import Config
 
-from grader.course.course import Course
-from grader.course.outline import released_names
-from grader.course.people import VALID_ID
+from grader.course.config import Course
+from grader.course.roster.identity import VALID_ID
 from grader.errors import GraderError
-from grader.hub import exchange, layout, publishing, roles, servers
+from grader.exchange import folders, operations, publisher
+from grader.gradebook.outline import released_names
+from grader.hub import roles, servers
 
 STAFF = "ta"
 PLAN = "GRADER_HUB_PLAN"
@@ -60,7 +61,7 @@ class Plan:
 
 
 def state_folder(course: Course) -> Path:
-    return course.private(layout.trial_exchange(course).parent.name)
+    return course.private(folders.trial_exchange(course).parent.name)
 
 
 def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
@@ -78,18 +79,18 @@ def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
 
 
 def prepare_exchange(course: Course) -> Path:
-    own, linked = layout.trial_exchange(course), course.exchange_link
-    if exchange.has_plug_in(course) or (linked.is_dir() and linked.resolve() != own.resolve()):
+    own, linked = folders.trial_exchange(course), course.exchange_link
+    if operations.has_plug_in(course) or (linked.is_dir() and linked.resolve() != own.resolve()):
         raise GraderError(
             "this course is served by a real hub, and trial submissions would mix with its class."
             "\nTry a copy of the course instead."
         )
     if not course.option("root", None, "Exchange"):
-        layout.link(course, own.relative_to(linked.parent))
-        layout.make_root(own)
+        folders.link(course, own.relative_to(linked.parent))
+        folders.make_root(own)
         for name in released_names(course):
-            publishing.publish_release(course, name)
-    return layout.prepare(course).parent
+            publisher.publish_release(course, name)
+    return folders.prepare(course).parent
 
 
 def free_port(port: int) -> int:

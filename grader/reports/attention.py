@@ -1,7 +1,7 @@
 """What a student's standing asks of staff."""
 
-from grader.grading.result import Status
-from grader.grading.standing import Standing
+from grader.record.grades import Standing
+from grader.record.result import Status
 
 NEEDS = {
     Status.UNREADABLE: "The notebook cannot be read",

@@ -7,8 +7,8 @@ from textwrap import dedent
 from hypothesis import HealthCheck, settings
 
 from grader import expect
-from grader.checks.comparing import compare
-from grader.checks.running import Check, perform, take_over
+from grader.checks.compare.dispatch import compare
+from grader.checks.runner import Check, perform, take_over
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -5,10 +5,10 @@ import socket
 import pytest
 from courses import answer, cell, graded, locked, make_course, need
 
-from grader.course.course import Course
-from grader.engine.sandbox import unavailable
-from grader.grading.examiner import examine
-from grader.grading.release import from_source
+from grader.course.config import Course
+from grader.engine.sandbox.confinement import unavailable
+from grader.grading.pipeline import examine
+from grader.release.build import from_source
 
 RIGHT = "def first(path):\n    return float(open(path).read().split()[0])"
 CELLS = [

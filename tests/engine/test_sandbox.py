@@ -22,7 +22,7 @@ from courses import (
     need_python_for_others,
 )
 
-from grader.engine import landlock
+from grader.engine.sandbox import landlock
 
 CELLS = [
     answer("q", "def secret():\n    return 'reference_314159265'"),

@@ -1,9 +1,9 @@
 import pytest
 from courses import answer, graded, make_course
 
-from grader.course.course import Course
-from grader.grading.examiner import examine
-from grader.grading.release import from_source
+from grader.course.config import Course
+from grader.grading.pipeline import examine
+from grader.release.build import from_source
 
 
 def checked(grade_id, value, uses=()):

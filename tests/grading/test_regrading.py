@@ -7,10 +7,10 @@ import pytest
 from courses import answer, auto_scores, essay, graded, hand_in, make_course, run, write_notebook
 from nbgrader.api import Gradebook
 
-from grader.course.course import Course
+from grader.course.config import Course
 from grader.errors import GraderError
 from grader.grading.batch import grade_class
-from grader.grading.release import release
+from grader.release.build import release
 
 SQUARE = answer("q", "def square(x):\n    return x * x")
 WHY = essay("why", 3, "Because.")

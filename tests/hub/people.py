@@ -17,7 +17,7 @@ PLUG_IN = "from grader.hub import plug_in\nplug_in(c)\n"
 
 # nbgrader takes seconds to import, and plugging into it would change it for all other tests.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["nbgrader.apps", "grader.hub.redirect", "pytest"])
+FORKS.set_forkserver_preload(["nbgrader.apps", "grader.nbgrader_plugin.patches", "pytest"])
 
 
 @contextmanager

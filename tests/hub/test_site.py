@@ -12,9 +12,9 @@ from jupyterhub.app import JupyterHub
 from jupyterhub.spawner import LocalProcessSpawner
 from traitlets.config import Config
 
-from grader.course.course import Course
-from grader.hub import layout
-from grader.hub.doctor import examine
+from grader.course.config import Course
+from grader.doctor import examine
+from grader.exchange import folders
 from grader.hub.site import set_up
 
 
@@ -157,7 +157,7 @@ def test_doctor_names_the_fix_for_a_setting(tmp_path, config, subject, advice):
 def test_doctor_points_a_class_on_one_account_to_ngshare(root, people):
     serve(Config(), root, people)
     for student in ("guest-one", "guest-two"):
-        (entry := layout.course_folder(Course.load(root)) / f"inbound/{student}+hw+now").mkdir()
+        (entry := folders.course_folder(Course.load(root)) / f"inbound/{student}+hw+now").mkdir()
         give(entry, people[2])
     assert "ngshare" in failures(root)["accounts"].fix
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.course import deadlines
-from grader.course.course import Course
+from grader.course.config import Course
 from grader.errors import GraderError
+from grader.gradebook import due_dates
 
 ENGLISH = (
     'Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
@@ -107,7 +107,7 @@ def exported(*assignment):
 
 def set_due(text, name="hw"):
     course = Course.load()
-    deadlines.set_due(course, name, deadlines.parse_time(course, text))
+    due_dates.set_due(course, name, due_dates.parse_time(course, text))
 
 
 def configure(line):

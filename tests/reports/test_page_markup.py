@@ -1,7 +1,7 @@
 import pytest
 
+from grader.reports.feedback.outputs import shown
 from grader.reports.markup import highlighted, inline, markdown
-from grader.reports.outputs import shown
 from grader.reports.pages import duration
 
 PICTURE = "data:image/png;base64," + "AAAA" * 20_000

@@ -18,14 +18,15 @@ from courses import (
     text,
 )
 
-from grader.audit.answers import UNWRITTEN
-from grader.course import deadlines, gradebook, roster
-from grader.course.course import Course
-from grader.course.people import Person
+from grader.course.config import Course
+from grader.course.roster import sheet
+from grader.course.roster.identity import Person
+from grader.diagnosis.known_answers import UNWRITTEN
+from grader.gradebook import due_dates, schema
 from grader.grading.batch import grade_class
-from grader.grading.release import release
-from grader.reports.feedback import write_feedback
-from grader.reports.report import write_report
+from grader.release.build import release
+from grader.reports.class_report.staff_page import write_report
+from grader.reports.feedback.student_page import write_feedback
 
 SOLUTION = "def {}(x):\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION"
 TESTS = """
@@ -133,17 +134,17 @@ def course(tmp_path_factory):
     (root / "source" / "hw.answers.py").write_text(ANSWERS)
     course = Course.load(root)
     release(course, "hw")
-    deadlines.set_due(course, "hw", datetime(2030, 7, 1))
+    due_dates.set_due(course, "hw", datetime(2030, 7, 1))
     for student, answers in CLASS.items():
         hand_in(root, student, RIGHT | answers)
     (root / "submitted/late/hw/timestamp.txt").write_text("2030-07-01 03:00:00 UTC")
     (hand_in(root, "garbled", {}) / "hw.ipynb").write_bytes(b"\x00 not a notebook")
     hand_in_hostile(root)
-    roster.enrol(course, [Person("absent", PAYLOAD), Person("prober", PAYLOAD)])
+    sheet.enrol(course, [Person("absent", PAYLOAD), Person("prober", PAYLOAD)])
     grade_class(course, "hw", sandbox="if available")
-    with gradebook.connect(course) as connection:
-        why = gradebook.cells.select().filter_by(name="why").with_only_columns(gradebook.cells.c.id)
-        on_why = gradebook.comments.update().where(gradebook.comments.c.cell_id.in_(why))
+    with schema.connect(course) as connection:
+        why = schema.cells.select().filter_by(name="why").with_only_columns(schema.cells.c.id)
+        on_why = schema.comments.update().where(schema.comments.c.cell_id.in_(why))
         connection.execute(on_why.values(manual_comment=f"Say **more**. {PAYLOAD}"))
     write_feedback(course, "hw")
     write_report(course, "hw")

@@ -2,7 +2,7 @@ import ast
 import re
 from random import Random
 
-from grader.reports.similarity import Similarity, lines_with
+from grader.reports.class_report.similarity import Similarity, lines_with
 
 GIVEN = "def summary(rows, k=3):\n    table = sorted(rows, key=len)[::-1] + [[0] * k] * 12 + rows\n"
 SHORT = ("sum(xs) / len(xs)", "np.mean(xs)", "float(np.asarray(xs).mean())", "np.sum(xs) / len(xs)")

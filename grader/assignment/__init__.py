@@ -1,0 +1,1 @@
+"""An assignment as it was released, with its tests and its solution."""

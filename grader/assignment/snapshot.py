@@ -1,0 +1,190 @@
+"""An assignment as it was released: by us, with a snapshot, or by stock nbgrader, without."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from grader.assignment import file_format
+from grader.assignment.graded_cells import Question, questions
+from grader.course.config import Course
+from grader.errors import GraderError
+from grader.gradebook import schema
+from grader.gradebook.outline import Outline, read_outline
+from grader.notebook.document import Cell, Notebook
+from grader.notebook.names import Survey, survey
+from grader.notebook.parse import Unreadable, read_notebook
+from grader.repair.repaired_submission import Work
+
+SNAPSHOT = "snapshot"
+SECRET_REGION = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)END \1.*\n?", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    release: dict[str, Notebook]
+    tests: dict[str, dict[str, str]]
+    """The whole text of the locked cells, hidden tests included, by notebook and grade id."""
+    solution: dict[str, Notebook]
+    """The release with the answers in. Without a snapshot, they come from `source/` if at all."""
+    files: dict[str, bytes]
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers what can change a score. Prose does not, and nor do the ids of cells."""
+        cells = [
+            (name, cell.grade_id, cell.points, cell.is_answer, cell.source)
+            for notebooks in (self.release, self.solution if self.has_checks else {})
+            for name, notebook in notebooks.items()
+            for cell in notebook.cells
+            if cell.grade_id or cell.cell_type == "code"
+        ]
+        data = msgspec.msgpack.encode((cells, self.tests, self.files), order="sorted")
+        return hashlib.sha256(data).hexdigest()
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(questions(self.release, self.tests))
+
+    @cached_property
+    def has_checks(self) -> bool:
+        sources = [text for name in self.release for text in self.instructors_code(name)]
+        mentions = [text for text in sources if "grader" in text]
+        return any(name.partition(".")[0] == "grader" for name in survey(mentions).imports)
+
+    @cached_property
+    def answers(self) -> Survey:
+        notebooks = [*self.release.values(), *self.solution.values()]
+        cells = [cell for notebook in notebooks for cell in notebook.cells if cell.is_answer]
+        found = survey(cell.source for cell in cells if cell.cell_type == "code")
+        # What an ordinary cell defines is the student's to change as well.
+        ordinary = (c for n in self.release.values() for c in n.cells if not c.grade_id)
+        found.defined |= survey(c.source for c in ordinary if c.cell_type == "code").defined
+        return found if self.solution else replace(found, is_partial=True, may_write=True)
+
+    def text(self, notebook: str, cell: Cell) -> str:
+        """What is run for a cell."""
+        return self.tests[notebook][cell.grade_id] if cell.is_locked else cell.source
+
+    def instructors_code(self, notebook: str) -> list[str]:
+        cells = self.release[notebook].cells
+        return [self.text(notebook, c) for c in cells if c.cell_type == "code" and not c.is_answer]
+
+    def answered(self, answers: Mapping[str, str], solved: bool = True) -> Work:
+        """The solution, or else the blank release, with other text in some cells."""
+        notebooks = self.solution if solved else self.release
+        return Work({name: with_sources(each, answers) for name, each in notebooks.items()})
+
+
+def with_sources(notebook: Notebook, sources: Mapping[str, str]) -> Notebook:
+    cells = (
+        replace(cell, source=sources.get(cell.grade_id, cell.source)) for cell in notebook.cells
+    )
+    return replace(notebook, cells=tuple(cells))
+
+
+def assemble(
+    name: str,
+    release: dict[str, Notebook],
+    sources: Mapping[str, Mapping[str, str]],
+    solved: Mapping[str, Notebook],
+    files: dict[str, bytes],
+) -> Assignment:
+    tests, solution = {}, {}
+    for title, notebook in release.items():
+        if notebook.language != "python":
+            raise GraderError(
+                f"{title}.ipynb is written in {notebook.language}, and grader runs only Python.\n"
+                "Use stock nbgrader for this assignment."
+            )
+        cells = notebook.by_grade_id()
+        tests[title] = {key: sources[title][key] for key in cells if cells[key].is_locked}
+        models = solved[title].by_grade_id() if title in solved else {}
+        answers = {key: cell.source for key, cell in models.items() if cell.is_answer}
+        if title in solved and answers.keys() == {key for key in cells if cells[key].is_answer}:
+            solution[title] = with_sources(notebook, answers)
+    return Assignment(
+        name, release, tests, solution if len(solution) == len(release) else {}, files
+    )
+
+
+def released(course: Course, name: str) -> Assignment:
+    with schema.connect(course) as connection:
+        outline = read_outline(connection, name)
+    snapshot = file_format.load(course.private(name) / SNAPSHOT, Assignment)
+    if snapshot and _agrees(snapshot, outline):
+        return snapshot
+    assignment = _from_gradebook(course, name, outline)
+    if assignment.has_checks:
+        raise GraderError(
+            f"{name} has checks, and the gradebook's version of it has no snapshot in .grader/.\n"
+            f"Run `grader release {name}`."
+        )
+    return assignment
+
+
+def _agrees(snapshot: Assignment, outline: Outline) -> bool:
+    """False once stock nbgrader has released the assignment again with changes."""
+    same_texts = all(
+        texts.items() <= outline.sources.get(name, {}).items()
+        for name, texts in snapshot.tests.items()
+    )
+    return same_texts and outline.points == {each.key: each.points for each in snapshot.questions}
+
+
+def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
+    if not outline.notebooks:
+        raise GraderError(f"{name} has not been released.\nRun `grader release {name}` first.")
+    source, handed_out = course.folder("source", name), course.folder("release", name)
+    release, solved, points = {}, {}, outline.points
+    for title, sources in outline.sources.items():
+        paths = [folder / f"{title}.ipynb" for folder in (handed_out, source)]
+        found = {path: read_course_notebook(path) for path in paths if path.is_file()}
+        path = next((p for p in found if found[p].by_grade_id().keys() == sources.keys()), None)
+        if path is None:
+            raise GraderError(
+                f"the gradebook's cells of {title}.ipynb are neither those of {handed_out} "
+                f"nor those of {source}.\nRun `grader release {name}`."
+            )
+        notebook = found[path]
+        if path.parent == source:
+            public = {
+                key: SECRET_REGION.sub("", text).rstrip("\n") for key, text in sources.items()
+            }
+            notebook = with_sources(notebook, public)
+        for cell in notebook.cells:
+            if (title, cell.grade_id) in points:
+                cell.tags["points"] = points[title, cell.grade_id]
+        release[title] = notebook
+        if paths[1] in found:
+            solved[title] = found[paths[1]]
+    files = side_files(source if source.is_dir() else handed_out, course.ignore)
+    return assemble(name, release, outline.sources, solved, files)
+
+
+def read_course_notebook(path: Path) -> Notebook:
+    try:
+        return read_notebook(path.read_bytes())
+    except Unreadable as error:
+        raise GraderError(f"{path} cannot be read.\n{error.reason}") from error
+
+
+def side_files(folder: Path, ignore: list[str]) -> dict[str, bytes]:
+    """The files that nbgrader hands out with the notebooks."""
+
+    def wanted(names: list[str]) -> list[str]:
+        return [n for n in sorted(names) if not any(fnmatch(n, p) for p in (*ignore, "*.ipynb"))]
+
+    files = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = wanted(folders)
+        for path in (Path(parent, name) for name in wanted(names)):
+            files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files

@@ -1,0 +1,128 @@
+"""`check` and `expect`, as a notebook writes them."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable
+from numbers import Real
+
+from grader.checks import runner
+from grader.checks.rules import (
+    Bound,
+    BrokenCheck,
+    Close,
+    Equal,
+    Rule,
+    SameFrame,
+    SamePartition,
+    SamePlot,
+    SameRows,
+)
+
+_NOT_PLAIN_FUNCTION = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+def check(
+    name: str,
+    *,
+    weight: float = 1,
+    hint: str = "",
+    uses: Iterable[str] = (),
+    forbid: Iterable[str] = (),
+) -> Callable[[Callable[[], object]], None]:
+    """Run the function below as one check, right where it is defined.
+
+    `weight` is its share of the cell's points, `hint` is shown when it fails, `uses` names the
+    earlier answers it builds on, and `forbid` the modules or functions that may not do the work.
+    """
+    if not isinstance(name, str) or not name.strip():
+        raise BrokenCheck('A check needs a name.\nWrite @check("What it tests") above def _():')
+    options = _number("weight", weight), hint, _names("uses", uses), _names("forbid", forbid)
+
+    def run(body: Callable[[], object]) -> None:
+        if not inspect.isfunction(body) or body.__code__.co_flags & _NOT_PLAIN_FUNCTION:
+            raise BrokenCheck("A check is an ordinary function.\nWrite def _(): without yield.")
+        runner.dispatch(runner.Check(name, *options, body))
+
+    return run
+
+
+def expect(value: object, label: str = "") -> "Expectation":
+    """Look at a value. The method called next says how to compare it with the solution's."""
+    return Expectation(value, str(label))
+
+
+class Expectation:
+    def __init__(self, value: object, label: str) -> None:
+        self._recorder = runner.current_recorder()
+        self._recorder.unfinished.add(self)
+        self._value = value
+        self._label = label
+
+    def equal(self) -> None:
+        """The same values, in whatever container."""
+        self._record(Equal())
+
+    def close(self, rel: float | None = None, abs: float | None = None) -> None:
+        """Numbers within `rel` times the reference, or within `abs`. The rest must be equal."""
+        self._record(_tolerance(rel, abs))
+
+    def at_most(self, factor: float = 1, plus: float = 0) -> None:
+        """No more than `factor` times the reference, plus `plus`."""
+        self._record(Bound(True, _number("factor", factor, low=1) - 1, _number("plus", plus)))
+
+    def at_least(self, factor: float = 1, minus: float = 0) -> None:
+        """No less than `factor` times the reference, minus `minus`."""
+        self._record(Bound(False, 1 - _number("factor", factor, high=1), _number("minus", minus)))
+
+    def same_partition(self, agreement: float = 1.0) -> None:
+        """The same groups, whatever their labels. `agreement` is an adjusted Rand index."""
+        self._record(SamePartition(_number("agreement", agreement, high=1)))
+
+    def same_rows(self, rel: float | None = None, abs: float | None = None) -> None:
+        """The same rows or items, in any order."""
+        self._record(SameRows(_tolerance(rel, abs)))
+
+    def frame(
+        self,
+        rel: float | None = None,
+        abs: float | None = None,
+        *,
+        index: bool = True,
+        row_order: bool = True,
+        column_order: bool = False,
+    ) -> None:
+        """A DataFrame or Series with the same labels and close values."""
+        self._record(SameFrame(_tolerance(rel, abs), *map(bool, (index, row_order, column_order))))
+
+    def plot(self, data: bool = True, labels: bool = True, colours: bool = False) -> None:
+        """An Axes or Figure that shows the same data, with its axes labelled."""
+        self._record(SamePlot(bool(data), bool(labels), bool(colours)))
+
+    def satisfies(self, rule: Callable[..., object], /, **context: object) -> None:
+        """`rule(got, reference, **context)` is true."""
+        self._record(self._recorder.capture(rule, context))
+
+    def _record(self, rule: Rule) -> None:
+        self._recorder.unfinished.discard(self)
+        self._recorder.record(self._value, self._label, rule)
+
+
+def _tolerance(rel: float | None, abs: float | None) -> Close:
+    if rel is None and abs is None:
+        return Close(1e-6, 1e-9)
+    return Close(_number("rel", rel or 0), _number("abs", 1e-12 if abs is None else abs))
+
+
+def _number(name: str, value: object, low: float = 0, high: float = math.inf) -> float:
+    if isinstance(value, Real) and math.isfinite(value) and low <= float(value) <= high:
+        return float(value)
+    allowed = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+    raise BrokenCheck(f"{name}={value!r} cannot be used.\nGive a number {allowed}.")
+
+
+def _names(option: str, given: Iterable[str]) -> tuple[str, ...]:
+    names = (given,) if isinstance(given, str) else tuple(given)
+    for name in names:
+        if not isinstance(name, str) or not all(map(str.isidentifier, name.split("."))):
+            raise BrokenCheck(f'{option}= takes names in quotes, not {name!r}.\nWrite ["name"].')
+    return names

@@ -1,0 +1,1 @@
+"""The rules that compare a student's value with the reference."""

@@ -1,0 +1,153 @@
+"""Compare two values in stages: type, then shape, then what they hold."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from grader.checks import messages
+from grader.checks.compare import classic_mistakes, rows
+from grader.checks.compare.tolerance import accepts
+from grader.checks.rules import Equal, Tolerance
+from grader.checks.values import views
+from grader.checks.values.model import Array, Atom, Members, Pairs, Plain
+from grader.checks.values.preview import excerpt
+
+
+class Differs(Exception):
+    def __init__(self, reason: str, note: str = "") -> None:
+        self.reason = reason
+        """A fixed sentence."""
+        self.note = note
+        """The particulars, which may hold data."""
+        self.place = ""
+
+
+@contextmanager
+def inside(place: str) -> Iterator[None]:
+    try:
+        yield
+    except Differs as difference:
+        difference.place = f"[{place}]{difference.place}"
+        raise
+
+
+def wrong_type(got: Plain, reference: Plain) -> Differs:
+    return Differs(messages.wrong_type(got, messages.kind(reference)))
+
+
+def compare(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+    """Raise `Differs` at the first difference."""
+    expected = views.as_array(reference)
+    if expected is not None and (array := views.as_array(got)) is not None:
+        _arrays(array, expected, tolerance)
+    elif isinstance(got, Pairs) or isinstance(reference, Pairs):
+        _mappings(got, reference, tolerance)
+    elif isinstance(got, Members) and isinstance(reference, Members):
+        compare_unordered(got, reference, tolerance)
+    elif views.length(got) is not None and views.length(reference) is not None:
+        _sequences(got, reference, tolerance)
+    else:
+        _singles(got, reference, tolerance)
+
+
+def compare_shapes(got: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    if got != expected:
+        raise Differs(classic_mistakes.in_shape(got, expected), f"shape {got}, expected {expected}")
+
+
+def compare_unordered(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+    if views.length(got) is None and not isinstance(got, Members):
+        raise wrong_type(got, reference)
+    array, expected = views.as_array(got), views.as_array(reference)
+    if array is not None and expected is not None:
+        if array.size or expected.size:
+            compare_shapes(array.shape, expected.shape)
+        same = rows.arrays_match(array, expected, tolerance)
+    else:
+        found, wanted = views.items(got), views.items(reference)
+        compare_shapes((len(found),), (len(wanted),))
+        same = rows.items_match(found, wanted, tolerance)
+    if not same:
+        raise Differs("The items are not the expected ones, in any order.")
+
+
+def _arrays(got: Array, expected: Array, tolerance: Tolerance) -> None:
+    # A list with no rows cannot say how many columns they would have had.
+    if (0,) in (got.shape, expected.shape) and got.shape[:1] == expected.shape[:1]:
+        return
+    if got.shape != expected.shape and classic_mistakes.is_transposed(got, expected, tolerance):
+        raise Differs(classic_mistakes.TRANSPOSED, f"shape {got.shape}, expected {expected.shape}")
+    compare_shapes(got.shape, expected.shape)
+    right = accepts(tolerance, got, expected)
+    if right.all():
+        return
+    note = ""
+    if got.ndim:
+        first = np.unravel_index(right.argmin(), right.shape)
+        note = (
+            f"{right.size - right.sum()} of {right.size} differ, the first at "
+            f"{list(map(int, first))}: {got[first]:.10g}, expected {expected[first]:.10g}"
+        )
+    raise Differs(classic_mistakes.in_numbers(got, expected, tolerance), note)
+
+
+def _mappings(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+    pairs, expected = views.as_pairs(got), views.as_pairs(reference)
+    if pairs is None or expected is None:
+        raise wrong_type(got, reference)
+    found, wanted = list(map(views.key, pairs.keys)), list(map(views.key, expected.keys))
+    order = match_labels(found, wanted, "keys")
+    for name, position, value in zip(wanted, order, expected.values, strict=True):
+        with inside(name):
+            compare(pairs.values[position], value, tolerance)
+
+
+def match_labels(found: list[str], wanted: list[str], noun: str) -> list[int]:
+    """Where each wanted label is among those found."""
+    places: dict[str, list[int]] = {}
+    for position, label in reversed(list(enumerate(found))):
+        places.setdefault(label, []).append(position)
+    order = []
+    for label in wanted:
+        if not places.get(label):
+            raise Differs(f"Some {noun} are missing or named differently.", f"missing: {label}")
+        order.append(places[label].pop())
+    if len(found) > len(wanted):
+        extra = next(label for label, left in places.items() if left)
+        raise Differs(f"There are more {noun} than expected.", f"not expected: {extra}")
+    return order
+
+
+def _sequences(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+    compare_shapes((views.length(got) or 0,), (views.length(reference) or 0,))
+    found, wanted = views.items(got), views.items(reference)
+    for position, (item, expected) in enumerate(zip(found, wanted, strict=True)):
+        if isinstance(item, str) and item == expected:
+            continue
+        try:
+            with inside(str(position)):
+                compare(item, expected, tolerance)
+        except Differs as difference:
+            if views.is_flat(reference) and rows.items_match(found, wanted, tolerance):
+                raise Differs(classic_mistakes.REORDERED) from None
+            difference.note = difference.note or f"{excerpt(item)}, expected {excerpt(expected)}"
+            raise
+
+
+def _singles(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+    number, expected = views.as_number(got), views.as_number(reference)
+    if number is not None and expected is not None:
+        # One of them is an integer with more digits than a float keeps.
+        array, wanted = np.array(number + 0.0), np.array(expected + 0.0)
+        if isinstance(tolerance, Equal) and number != expected:
+            raise Differs(classic_mistakes.WRONG_VALUE)
+        _arrays(array, wanted, tolerance)
+    elif isinstance(got, str) and isinstance(reference, str):
+        if got != reference:
+            raise Differs(classic_mistakes.in_text(got, reference))
+    elif isinstance(got, Atom) and isinstance(reference, Atom) and got.kind == reference.kind:
+        if got != reference:
+            raise Differs(classic_mistakes.WRONG_VALUE)
+    elif got is not None or reference is not None:
+        raise wrong_type(got, reference)

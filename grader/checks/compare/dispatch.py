@@ -1,0 +1,122 @@
+"""Judge one observed value against the reference."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.checks import messages, rules
+from grader.checks.compare import containers, fingerprint, frames, partitions, plots
+from grader.checks.compare.containers import Differs
+from grader.checks.introspection.predicates import rebuild
+from grader.checks.runner import Observation
+from grader.checks.values import model, views
+from grader.checks.values.decode import restore, restore_like
+from grader.checks.values.model import Atom, Plain, Plot, Table
+from grader.checks.values.preview import excerpt, shorten
+
+_SMALL = 200_000
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    reason: str
+    """For the student: a fixed sentence and the label, with no data from either run."""
+    detail: str
+    """The values, for staff and for visible checks."""
+    behaviour: str
+    """Equal for equal wrong values."""
+
+
+def runs_code(reference: Observation) -> bool:
+    """Whether `compare` would run the instructor's own rule, which needs a time limit."""
+    return isinstance(rules.loads(reference.rule)[1], rules.Satisfies)
+
+
+def compare(got: bytes, reference: Observation) -> Mismatch | None:
+    """`got` may be any bytes at all."""
+    label, rule = rules.loads(reference.rule)
+    if got == reference.value and not isinstance(rule, rules.Satisfies):
+        return None
+    prefix = f"{label}: " if label else ""
+    try:
+        value = model.loads(got)
+    except model.Malformed:
+        reason = f"{prefix}The value could not be read."
+        return Mismatch(
+            reason, f"{len(got)} bytes that are not plain data", fingerprint.of_bytes(b"")
+        )
+    expected = model.loads(reference.value)
+    with np.errstate(all="ignore"):
+        try:
+            _apply(rule, value, expected)
+        except Differs as difference:
+            # A value far larger than the reference is not worth the time to look through.
+            is_huge = len(got) > _SMALL + 2 * len(reference.value)
+            return Mismatch(
+                prefix + _reason(difference),
+                _detail(difference, rule, value, expected),
+                fingerprint.of_bytes(got) if is_huge else fingerprint.fingerprint(value, rule),
+            )
+    return None
+
+
+def _apply(rule: rules.Rule, got: Plain, expected: Plain) -> None:
+    match rule, expected:
+        case rules.Equal() | rules.Close() | rules.Bound() as tolerance, _:
+            containers.compare(got, expected, tolerance)
+        case rules.SameRows(tolerance), _:
+            containers.compare_unordered(got, expected, tolerance)
+        case rules.SamePartition() as partition, _:
+            partitions.compare(got, expected, partition)
+        case rules.SameFrame() as frame, Table() as table:
+            frames.compare(got, table, frame)
+        case rules.SamePlot() as drawing, Plot() as plot:
+            plots.compare(got, plot, drawing)
+        case rules.Satisfies() as own, _:
+            _satisfies(own, got, expected)
+        case _:
+            raise ValueError("The reference does not fit its rule.")
+
+
+def _satisfies(rule: rules.Satisfies, got: Plain, expected: Plain) -> None:
+    unusable = isinstance(got, Atom) and got.kind in ("object", "oversize")
+    if unusable or (got is None and expected is not None):
+        raise containers.wrong_type(got, expected)
+    function = rebuild(rule)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            passed = bool(function(restore_like(got, expected), restore(expected)))
+    except (Exception, SystemExit) as error:
+        reason = "The value does not have the form that the task asks for."
+        if (views.length(got) is None) != (views.length(expected) is None):
+            reason = messages.wrong_type(got, messages.kind(expected))
+        raise Differs(reason, f"the rule raised {type(error).__name__}: {error}") from None
+    if not passed:
+        raise Differs("The value does not meet the requirement.")
+
+
+def _reason(difference: Differs) -> str:
+    if difference.place and difference.reason.startswith("The value "):
+        return difference.reason.replace("The value", "One part of the value", 1)
+    return difference.reason
+
+
+def _detail(difference: Differs, rule: rules.Rule, got: Plain, expected: Plain) -> str:
+    lines = [f"got:      {excerpt(got)}"]
+    if not isinstance(rule, rules.Satisfies):
+        lines.append(f"expected: {excerpt(expected)}{_allowance(rule)}")
+    elif rule.reads_reference:
+        lines.append(f"solution: {excerpt(expected)}")
+    if difference.place or difference.note:
+        place = difference.place and f"at {difference.place}"
+        lines.append(shorten(": ".join(filter(None, (place, difference.note)))))
+    return "\n".join(lines)
+
+
+def _allowance(rule: rules.Rule) -> str:
+    if not isinstance(rule, rules.Bound):
+        return ""
+    side, beyond = ("less", "more") if rule.upper else ("more", "less")
+    amounts = [f"{rule.rel * 100:.6g}%"] * bool(rule.rel) + [f"{rule.abs:g}"] * bool(rule.abs)
+    return f" or {side}" + (f", or up to {' + '.join(amounts)} {beyond}" if amounts else "")

@@ -1,0 +1,176 @@
+"""Compare two plots by what a reader would see in them."""
+
+import numpy as np
+
+from grader.checks import messages
+from grader.checks.compare import containers, partitions
+from grader.checks.compare.containers import Differs
+from grader.checks.rules import Close, SamePlot
+from grader.checks.values import views
+from grader.checks.values.model import Array, Layer, Panel, Plain, Plot
+
+POINT_TOLERANCE = 1e-3
+CURVE_TOLERANCE = 1e-2
+"""Both are fractions of the range that the solution's data covers on each axis."""
+COLOUR_AGREEMENT = 0.9
+_MAX_PANELS = 100
+_MAX_LAYERS = 10_000
+_MAX_DISTANCES = 5_000_000
+_ROW = 2**20
+
+
+def compare(got: Plain, reference: Plot, rule: SamePlot) -> None:
+    if not isinstance(got, Plot):
+        raise Differs(messages.wrong_type(got, "a plot (an Axes or a Figure)"))
+    unused, wanted = _drawn(got), _drawn(reference)
+    if not unused:
+        raise Differs("Nothing is drawn. Did plt.show() or a new figure come before the return?")
+    if len(unused) < len(wanted):
+        raise Differs("The figure has too few plots.", f"{len(unused)}, expected {len(wanted)}")
+    if len(unused) > len(wanted) + _MAX_PANELS or sum(len(p.layers) for p in unused) > _MAX_LAYERS:
+        raise Differs("Far more is drawn than expected.")
+    for expected in wanted:
+        del unused[_matching_panel(unused, expected, rule)]
+
+
+def _drawn(plot: Plot) -> list[Panel]:
+    return [panel for panel in plot.panels if panel.layers or panel.images]
+
+
+def _matching_panel(panels: list[Panel], expected: Panel, rule: SamePlot) -> int:
+    differences: list[Differs] = []
+    for position, panel in enumerate(panels):
+        rank = len(differences)
+        try:
+            if rule.data:
+                _images(panel, expected)
+            shown = _data(panel, expected) if rule.data else panel.layers
+            # The panel that has the right data is the one to complain about.
+            rank = 0
+            if rule.colours:
+                _colours(shown, expected.layers, rule.data)
+            if rule.labels:
+                _labels(panel, expected)
+            return position
+        except Differs as difference:
+            differences.insert(rank, difference)
+    raise differences[0]
+
+
+def _labels(panel: Panel, expected: Panel) -> None:
+    found = [panel.xlabel.casefold(), panel.ylabel.casefold()]
+    wanted = [expected.xlabel.casefold(), expected.ylabel.casefold()]
+    missing = [
+        axis for axis, has, needs in zip("xy", found, wanted, strict=True) if needs and not has
+    ]
+    if missing:
+        calls = " and ".join(f"ax.set_{axis}label(...)" for axis in missing)
+        subject = (
+            "The axes have no labels" if missing[1:] else f"The {missing[0]} axis has no label"
+        )
+        raise Differs(f"{subject}. Use {calls}.")
+    if found != wanted and found == wanted[::-1]:
+        raise Differs("The labels of the x axis and the y axis are swapped.")
+
+
+def _images(panel: Panel, expected: Panel) -> None:
+    if len(panel.images) < len(expected.images):
+        raise Differs("The plot should show an image or a heat map.")
+    for image, wanted in zip(panel.images, expected.images, strict=False):
+        containers.compare(image, wanted, Close(POINT_TOLERANCE, 1e-9))
+
+
+def _data(panel: Panel, expected: Panel) -> list[Layer]:
+    """The layers that show the solution's data. Others are markers and guides, and are free."""
+    if not expected.layers:
+        return []
+    points, wanted = views.marks(panel.layers)[0], views.marks(expected.layers)[0]
+    scale = _Scale(wanted)
+    faithful = _covered(panel.layers, expected.layers, scale)
+    if len(_covered(expected.layers, faithful, scale)) == len(expected.layers):
+        return faithful
+    drawn = scale.find(wanted, points) >= 0
+    if drawn.all():
+        raise Differs("The plot shows more data than it should.")
+    if (scale.find(wanted, points[:, ::-1]) >= 0).all():
+        raise Differs("The x and y values are swapped.")
+    x, y = wanted[drawn.argmin()]
+    note = f"{(~drawn).sum()} of {len(drawn)} points are not drawn, such as ({x:.6g}, {y:.6g})"
+    raise Differs("The plot does not show the expected data.", note)
+
+
+def _covered(layers: list[Layer], by: list[Layer], scale: "_Scale") -> list[Layer]:
+    """Those of `layers` that show nothing but what the others show."""
+    points = views.marks(layers)[0]
+    ends = np.cumsum([layer.points.shape[0] for layer in layers], dtype=int)
+    found = np.split(scale.find(points, views.marks(by)[0]) >= 0, ends)
+    lines = [layer for layer in by if layer.joined]
+    cost = len(points) * sum(line.points.shape[0] for line in lines)
+    if cost > _MAX_DISTANCES or len(layers) * len(lines) > _MAX_LAYERS:
+        lines = []
+    return [
+        layer
+        for layer, own in zip(layers, found, strict=False)
+        if own.all() or (layer.joined and any(_same_curve(layer, each, scale) for each in lines))
+    ]
+
+
+def _same_curve(first: Layer, second: Layer, scale: "_Scale") -> bool:
+    """Whether two lines take the same course, even if through other points."""
+    one, other = (scale.unit(views.unpack(line.points)) for line in (first, second))
+    return _lies_on(one, other) and _lies_on(other, one)
+
+
+def _lies_on(points: Array, line: Array) -> bool:
+    if len(line) < 2:
+        return False
+    spots, corners = points @ (1, 1j), line @ (1, 1j)
+    offsets, steps = spots[:, None] - corners[:-1], np.diff(corners)
+    along = np.nan_to_num((offsets / steps).real, posinf=0).clip(0, 1)
+    return bool((np.abs(offsets - along * steps).min(axis=1) <= CURVE_TOLERANCE).all())
+
+
+def _colours(layers: list[Layer], expected: list[Layer], same_data: bool) -> None:
+    (points, colours), (wanted, groups) = views.marks(layers), views.marks(expected)
+    if not len(wanted):
+        return
+    if not same_data:
+        if len(np.unique(colours)) < len(np.unique(groups)):
+            raise Differs("The plot uses too few colours to tell the groups apart.")
+        return
+    scale = _Scale(wanted)
+    found, own = scale.find(wanted, points), scale.find(wanted, wanted)
+    # Where points of different groups hide each other, any of their colours may be on top.
+    clear = (found >= 0) & ~np.isin(own, own[groups != groups[own]])
+    score = partitions.agreement(colours[found[clear]], groups[clear])
+    if score < COLOUR_AGREEMENT:
+        raise Differs("The colours do not show the expected groups.", f"agreement {score:.2f}")
+
+
+class _Scale:
+    """Measures distances as fractions of the range of the solution's data."""
+
+    def __init__(self, points: Array) -> None:
+        self._origin = points.min(axis=0)
+        span = np.ptp(points, axis=0)
+        self._span = np.where(span > 0, span, np.maximum(np.abs(self._origin), 1e-6))
+
+    def unit(self, points: Array) -> Array:
+        scaled: Array = np.nan_to_num((points - self._origin) / self._span, nan=9).clip(-9, 9)
+        return scaled
+
+    def find(self, points: Array, among: Array) -> Array:
+        """For each point, the position of one of `among` in the same place, or -1."""
+        found = np.full(len(points), -1)
+        cells, first = np.unique(self._cells(among), return_index=True)
+        if len(cells):
+            wanted = self._cells(points)
+            for step in (0, 1, -1, _ROW, -_ROW, _ROW + 1, _ROW - 1, 1 - _ROW, -1 - _ROW):
+                left = np.flatnonzero(found < 0)
+                nearest = np.searchsorted(cells, wanted[left] + step).clip(max=len(cells) - 1)
+                found[left] = np.where(cells[nearest] == wanted[left] + step, first[nearest], -1)
+        return found
+
+    def _cells(self, points: Array) -> Array:
+        cells: Array = (self.unit(points) / POINT_TOLERANCE).round().astype(np.int64) @ (_ROW, 1)
+        return cells

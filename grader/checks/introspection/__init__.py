@@ -1,0 +1,1 @@
+"""What a piece of code names and calls, for `forbid` and `satisfies`."""

@@ -1,0 +1,66 @@
+"""A test cell only borrows the names that it imports.
+
+A student may have a function named `check` or a count named `np`. Their code keeps seeing its
+own, during a check and after the cell, while the check sees the cell's.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FunctionType
+from typing import Any
+
+from grader.checks.introspection import origins
+
+
+class Lender:
+    def __init__(self) -> None:
+        self._shell: Any = None
+        self._before: dict[str, object] = {}
+        self._borrowed: dict[str, object] = {}
+
+    def attach(self) -> None:
+        """Follow the cells of the running IPython shell, if there is one."""
+        shell = current_shell()
+        if shell is not None and shell is not self._shell:
+            self._shell = shell
+            # The cell that first imports grader is already running, but has not bound `check` yet.
+            self._before = dict(shell.user_ns)
+            shell.events.register("pre_run_cell", self._remember)
+            shell.events.register("post_run_cell", self._give_back)
+
+    def _remember(self, info: Any) -> None:
+        # Holding on to the variables in other cells would keep `del` from freeing them.
+        self._before = dict(self._shell.user_ns) if "@check" in info.raw_cell else {}
+
+    def _give_back(self, result: object) -> None:
+        self._shell.user_ns.update(self._borrowed)
+        self._before, self._borrowed = {}, {}
+
+    @contextmanager
+    def students_names(self, body: Callable[[], object]) -> Iterator[Callable[[], object]]:
+        """Put the student's values back for now, and give a body that still has the cell's."""
+        namespace = body.__globals__
+        self._borrowed = {
+            name: value
+            for name, value in self._before.items()
+            if namespace.get(name, value) is not value
+            and not name.startswith("_")
+            and origins.cell_bindings(body.__code__).get(name)
+        }
+        if not self._borrowed:
+            yield body
+            return
+        cells = dict(namespace)
+        namespace.update(self._borrowed)
+        try:
+            yield FunctionType(body.__code__, cells, None, body.__defaults__, body.__closure__)
+        finally:
+            namespace.update({name: cells[name] for name in self._borrowed})
+
+
+def current_shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+lender = Lender()

@@ -1,0 +1,142 @@
+"""One run of one check: its surroundings, and the values that it hands to `expect`."""
+
+import random
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from numpy.random import MT19937, mtrand
+
+from grader.checks import rules
+from grader.checks.introspection import forbid as forbidden
+from grader.checks.introspection import predicates
+from grader.checks.introspection.call_watch import Watch
+from grader.checks.rules import BrokenCheck, Rule
+from grader.checks.runner import Observation, Performance
+from grader.checks.values import figures, model, views
+from grader.checks.values.encode import Observer
+from grader.checks.values.model import Atom, Members, Plain, Plot, Table
+
+MAX_OBSERVATIONS = 10_000
+MAX_CHECK_BYTES = 2 * model.MAX_BYTES
+
+_OVERSIZE = model.dumps(Atom("oversize", ""))
+_GENERATOR = MT19937()
+
+
+class Recorder:
+    def __init__(
+        self, body: Callable[[], object], forbid: tuple[str, ...], with_rules: bool
+    ) -> None:
+        self.unfinished: set[object] = set()
+        """The calls of `expect` that no rule has followed yet."""
+        self._body = body
+        self._forbid = forbid
+        self._with_rules = with_rules
+        self._observations: list[Observation] = []
+        self._room = MAX_CHECK_BYTES
+
+    def run(self, seed: int) -> Performance:
+        watch = Watch(self._forbid, self._body)
+        error = None
+        try:
+            for entry in self._forbid if self._with_rules else ():
+                forbidden.vet(entry)
+            with _seeded(seed), _closing_new_figures():
+                watch.run()
+            if self.unfinished and self._with_rules:
+                raise BrokenCheck(
+                    "An expect(...) has no rule, so it tests nothing.\n"
+                    "End it with .equal(), .close() or another rule, brackets included."
+                )
+        except BaseException as raised:
+            error = raised
+        return Performance(tuple(self._observations), error, watch.used)
+
+    def capture(self, rule: Callable[..., object], context: Mapping[str, object]) -> Rule:
+        if not self._with_rules:
+            return rules.Equal()
+        return predicates.capture(rule, context, self._body.__code__)
+
+    def record(self, value: object, label: str, rule: Rule) -> None:
+        if len(self._observations) == MAX_OBSERVATIONS:
+            raise BrokenCheck(
+                f"A check can call expect() {MAX_OBSERVATIONS:,} times.\n"
+                "Collect the values in a list and expect that."
+            )
+        try:
+            data = model.dumps(self._describe(value, rule))
+            if len(data) > self._room:
+                raise model.TooLarge
+        except model.TooLarge:
+            if self._with_rules:
+                raise BrokenCheck(
+                    "The value is too large or too deeply nested to record.\n"
+                    "Use a smaller input, or expect a part or a summary of the value."
+                ) from None
+            data = _OVERSIZE
+        self._room -= len(data)
+        packed = rules.dumps(label, rule) if self._with_rules else b""
+        self._observations.append(Observation(data, packed))
+
+    def _describe(self, value: object, rule: Rule) -> Plain:
+        observer = Observer()
+        plot = figures.describe_all(value) if isinstance(rule, rules.SamePlot) else None
+        described = observer.describe(value) if plot is None else plot
+        if self._with_rules and observer.strangers:
+            raise BrokenCheck(
+                f"A {observer.strangers[0]} cannot be compared.\nExpect numbers, text, containers, "
+                "arrays, frames or plots, such as an attribute or the result of a call."
+            )
+        if self._with_rules and (fault := _misfit(described, rule)):
+            raise BrokenCheck(f"{fault}.\nChoose another rule, or mend the solution.")
+        return described
+
+
+def _misfit(reference: Plain, rule: Rule) -> str:
+    """Why the rule would mean nothing for this reference."""
+    match rule:
+        case rules.SamePlot():
+            panels = reference.panels if isinstance(reference, Plot) else []
+            if not any(panel.layers or panel.images for panel in panels):
+                return "plot() needs an Axes or Figure with points, lines, bars or an image on it"
+        case rules.SameFrame() if not isinstance(reference, Table):
+            return "frame() needs a DataFrame or a Series"
+        case rules.SameRows() if views.length(reference) is None:
+            return "" if isinstance(reference, Members) else "same_rows() needs a sequence"
+        case rules.SamePartition() if not views.is_flat(reference):
+            return "same_partition() needs a flat sequence of labels"
+        case rules.Equal() | rules.Close() | rules.Bound() if isinstance(reference, Plot):
+            return "A plot is compared with plot() or satisfies()"
+    return ""
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """The notebook's own random numbers go on afterwards as if the check had not run."""
+    state, generator = random.getstate(), mtrand.get_bit_generator()
+    random.seed(seed)
+    # Swapping NumPy's generator is much faster than saving and restoring its state.
+    mtrand.set_bit_generator(_GENERATOR)
+    mtrand.seed(seed % 2**32)
+    try:
+        yield
+    finally:
+        random.setstate(state)
+        mtrand.set_bit_generator(generator)
+
+
+@contextmanager
+def _closing_new_figures() -> Iterator[None]:
+    """Otherwise an answer that draws on the current axes would draw over the last check's."""
+    before = _open_figures()
+    try:
+        yield
+    finally:
+        for number in _open_figures() - before:
+            sys.modules["matplotlib.pyplot"].close(number)
+
+
+def _open_figures() -> set[int]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return set(pyplot.get_fignums()) if pyplot else set()

@@ -1,0 +1,121 @@
+"""Turn plain data back into ordinary Python values, for a `satisfies` rule to work on."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from grader.checks.values import views
+from grader.checks.values.model import (
+    Atom,
+    Items,
+    Members,
+    Numbers,
+    Pairs,
+    Panel,
+    Plain,
+    Plot,
+    Table,
+)
+
+
+def restore(value: Plain) -> Any:
+    return restore_like(value, value)
+
+
+def restore_like(value: Plain, model: Plain) -> Any:
+    """Restore `value` in the containers of `model`, so that a rule need expect only those."""
+    if isinstance(model, Pairs) and (pairs := views.as_pairs(value)) is not None:
+        models = dict(zip(map(views.key, model.keys), model.values, strict=True))
+        return {
+            _hashable(key): restore_like(item, models.get(views.key(key), item))
+            for key, item in zip(pairs.keys, pairs.values, strict=True)
+        }
+    if views.length(value) is not None:
+        return _sequence(value, value if views.length(model) is None else model)
+    match value:
+        case Pairs():
+            return restore(value)
+        case Numbers():
+            return views.as_number(value)
+        case Members():
+            return set(map(_hashable, value.items))
+        case Atom():
+            return _atom(value)
+        case Plot():
+            return [_panel(panel) for panel in value.panels]
+    return value
+
+
+def _sequence(value: Plain, model: Plain) -> Any:
+    if isinstance(model, Table):
+        return _table(value, model)
+    if isinstance(model, Items) and model.kind != "array":
+        items = views.items(value)
+        # Past the end of the model, its last item stands for the rest.
+        models = model.items + model.items[-1:] * len(items) if model.items else items
+        restored = [restore_like(item, like) for item, like in zip(items, models, strict=False)]
+        return tuple(restored) if model.kind == "tuple" else restored
+    if (array := views.as_array(value)) is not None:
+        # Labels given as True and False must bear arithmetic, as the solution's 1 and 0 do.
+        counts = array.dtype == bool and isinstance(model, Numbers) and model.dtype != "?"
+        return array.astype(int) if counts else array.copy()
+    mixed = np.array([restore(item) for item in views.items(value)], dtype=object)
+    return mixed.astype(str) if all(isinstance(item, str) for item in mixed.flat) else mixed
+
+
+def _table(value: Plain, model: Table) -> Any:
+    import pandas as pd
+
+    if not isinstance(value, Table):
+        rows = [restore(item) for item in views.items(value)]
+        if model.kind == "series":
+            return pd.Series(rows)
+        frame = pd.DataFrame(rows)
+        if frame.shape[1] == len(model.names):
+            frame.columns = list(map(_hashable, model.names))
+        return frame
+    index = pd.Index(list(map(_hashable, views.items(value.index))))
+    index.names = list(map(_hashable, value.index_names))
+    columns = [pd.Series(list(map(restore, views.items(each))), index) for each in value.columns]
+    names = list(map(_hashable, value.names))
+    if value.kind == "series":
+        return columns[0].rename(names[0])
+    return pd.DataFrame(dict(enumerate(columns)), index).set_axis(pd.Index(names), axis=1)
+
+
+def _hashable(value: Plain) -> Any:
+    if isinstance(value, Members):
+        return frozenset(map(_hashable, value.items))
+    if views.length(value) is not None:
+        return tuple(map(_hashable, views.items(value)))
+    return restore(value)
+
+
+def _atom(value: Atom) -> Any:
+    match value.kind:
+        case "bytes":
+            return bytes.fromhex(value.text)
+        case "integer":
+            return int(value.text, 16)
+        case "time":
+            return (datetime.datetime if "T" in value.text else datetime.time).fromisoformat(
+                value.text
+            )
+        case "duration":
+            return datetime.timedelta(microseconds=int(value.text))
+    raise TypeError(f"a {value.text} is not plain data")
+
+
+def _panel(panel: Panel) -> dict[str, Any]:
+    points, colours = views.marks(panel.layers)
+    return {
+        "points": points,
+        "colours": colours,
+        "lines": [restore(layer.points) for layer in panel.layers if layer.joined],
+        "images": [restore(image) for image in panel.images],
+        "xlabel": panel.xlabel,
+        "ylabel": panel.ylabel,
+        "title": panel.title,
+        "legend": panel.legend,
+    }

@@ -1,0 +1,172 @@
+"""Turn a live value into plain data. Its own `==` is never consulted."""
+
+import dataclasses
+import datetime
+import math
+import numbers
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence, Set
+from enum import Enum
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+
+from grader.checks.values import figures, model, views
+from grader.checks.values.model import (
+    Array,
+    Atom,
+    Items,
+    Members,
+    Numbers,
+    Pairs,
+    Plain,
+    Table,
+    TooLarge,
+)
+
+_NAN = views.pack(np.array(math.nan))
+
+
+class Observer:
+    """Describes one value, and stops as soon as that is past a limit."""
+
+    def __init__(self) -> None:
+        self.strangers: list[str] = []
+        """The types met that have no plain form."""
+        self._items = self._numbers = self._characters = self._depth = 0
+
+    def describe(self, value: Any) -> Plain:
+        if value is None or value is True or value is False:
+            return value
+        # By type(), because isinstance() believes an object's own __class__.
+        kind = type(value)
+        if issubclass(kind, float):
+            number = float.__float__(value)
+            return number if math.isfinite(number) else views.pack(np.array(number))
+        if issubclass(kind, int):
+            whole = int.__int__(value)
+            small = whole.bit_length() <= model.MAX_INTEGER_BITS
+            return whole if small else Atom("integer", hex(whole))
+        if issubclass(kind, str):
+            return self._text(value)
+        self._depth += 1
+        if self._depth > model.MAX_DEPTH:
+            raise TooLarge
+        described = self._compound(value, kind)
+        self._depth -= 1
+        return described
+
+    def _compound(self, value: Any, kind: type) -> Plain:
+        if issubclass(kind, np.ndarray | np.generic):
+            return self._array(value)
+        if issubclass(kind, list | tuple):
+            return Items("tuple" if issubclass(kind, tuple) else "list", self._each(value))
+        if (pandas := sys.modules.get("pandas")) is not None:
+            if value is pandas.NA or value is pandas.NaT:
+                return _NAN
+            if issubclass(kind, pandas.DataFrame | pandas.Series):
+                return self._table(value)
+            if issubclass(kind, pandas.Index | pandas.api.extensions.ExtensionArray):
+                return self._column(value)
+            if issubclass(kind, pandas.Interval | pandas.Period):
+                return str(value)
+        if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(value):
+            self._count_numbers(math.prod(value.shape))
+            return views.pack(value.toarray())
+        if issubclass(kind, Mapping):
+            return Pairs(self._each(value.keys()), self._each(value.values()))
+        if issubclass(kind, bytes | bytearray):
+            return Atom("bytes", self._text(value.hex()))
+        if issubclass(kind, Sequence | MappingView | Iterator):
+            return Items("list", self._each(value))
+        if issubclass(kind, Set):
+            return Members(sorted(self._each(value), key=views.key))
+        return self._object(value, kind)
+
+    def _object(self, value: Any, kind: type) -> Plain:
+        if issubclass(kind, datetime.date | datetime.time):
+            return Atom("time", _moment(value))
+        if issubclass(kind, datetime.timedelta):
+            return Atom("duration", str(value // datetime.timedelta(microseconds=1)))
+        if issubclass(kind, complex):
+            return views.pack(np.array(complex(value)))
+        if issubclass(kind, numbers.Number):
+            return self.describe(float(value))
+        if issubclass(kind, Enum):
+            return self.describe(value.value)
+        if issubclass(kind, os.PathLike):
+            return self.describe(os.fspath(value).replace(os.sep, "/"))
+        if dataclasses.is_dataclass(kind):
+            names = [field.name for field in dataclasses.fields(kind)]
+            return Pairs(self._each(names), self._each(getattr(value, name) for name in names))
+        if (plot := figures.describe(value)) is not None:
+            return plot
+        if hasattr(kind, "__array__"):
+            return self._array(np.asarray(value))
+        self.strangers.append(kind.__name__)
+        return Atom("object", "function" if callable(value) else kind.__name__)
+
+    def _each(self, values: Iterable[Any]) -> list[Plain]:
+        taken = list(islice(values, model.MAX_ITEMS - self._items + 1))
+        self._items += len(taken)
+        if self._items > model.MAX_ITEMS:
+            raise TooLarge
+        return [self.describe(value) for value in taken]
+
+    def _text(self, text: str) -> str:
+        self._characters += str.__len__(text)
+        if self._characters > model.MAX_BYTES:
+            raise TooLarge
+        return str.encode(text, errors="backslashreplace").decode()
+
+    def _count_numbers(self, count: int) -> None:
+        self._numbers += count
+        if self._numbers > model.MAX_NUMBERS:
+            raise TooLarge
+
+    def _array(self, value: Any) -> Plain:
+        self._count_numbers(value.size)
+        array: Array = np.asarray(value)
+        kind = array.dtype.kind
+        if hasattr(value, "filled") and value.mask.any():
+            return self._array(np.where(value.mask, math.nan, array.astype(object)))
+        if kind in "mM":
+            array = array.astype(f"{kind}8[us]")
+            array = np.where(np.isnat(array), math.nan, array.astype(object))
+        elif kind in "fc" and not array.ndim:
+            return self.describe(float(array) if kind == "f" else complex(array))
+        elif array.ndim and (kind in "bifc" or (kind == "u" and array.max(initial=0) < 2**63)):
+            return views.pack(array)
+        return Items("array", self._each(array)) if array.ndim else self.describe(array.item())
+
+    def _table(self, value: Any) -> Table:
+        kind: Literal["series", "frame"] = "series" if value.ndim == 1 else "frame"
+        named = [(value.name, value)] if kind == "series" else list(value.items())
+        return Table(
+            kind,
+            self._each(name for name, _ in named),
+            [self._column(column) for _, column in named],
+            self._each(value.index.names),
+            self._column(value.index),
+        )
+
+    def _column(self, column: Any) -> Numbers | Items:
+        """Every way that pandas has of saying "missing" becomes NaN."""
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "bifc":
+            self._count_numbers(len(column))
+            return views.pack(np.asarray(column))
+        cells = (math.nan if cell is None else cell for cell in column.tolist())
+        return Items("array", self._each(cells))
+
+
+def _moment(value: datetime.date | datetime.time) -> str:
+    """A date is its midnight, as in pandas, and a time with a zone is given in UTC."""
+    if isinstance(value, datetime.time):
+        return value.isoformat()
+    if not isinstance(value, datetime.datetime):
+        value = datetime.datetime.combine(value, datetime.time())
+    if value.tzinfo is not None:
+        value = value.astimezone(datetime.UTC)
+    return datetime.datetime.isoformat(value)

@@ -1,0 +1,89 @@
+"""`grader release`, `grader grade` and `grader check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.errors import GraderError
+
+app = typer.Typer()
+
+
+@app.command()
+def release(
+    assignment: str,
+    due: Annotated[
+        str | None, typer.Option(metavar="TIME", help="In the course's time zone.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Release it despite faults.")] = False,
+) -> None:
+    """Build the students' version in release/, and publish it if the course has an exchange."""
+    from grader.course.config import Course
+    from grader.exchange import operations
+    from grader.gradebook import due_dates
+    from grader.release import build
+
+    course = Course.load()
+    name = course.require(assignment)
+    deadline = due_dates.parse_time(course, due) if due else None
+    for fault in build.release(course, name, force):
+        typer.echo(f"warning: {fault}", err=True)
+    typer.echo(f"Released {name} to {course.folder('release', name)}")
+    if deadline:
+        due_dates.set_due(course, name, deadline)
+        typer.echo(f"It is due {due_dates.show_time(course, deadline)}.")
+    if operations.has_exchange(course):
+        operations.publish_release(course, name)
+        typer.echo("Students can fetch it now.")
+    if course.students(name):
+        typer.echo(f"To bring the scores up to date: grader grade {name}")
+
+
+@app.command()
+def grade(
+    assignment: str,
+    student: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this one. May be repeated.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="By default, one per core.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Also what has not changed.")] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Give submissions all of your own rights.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
+) -> None:
+    """Grade the submissions that are new or changed."""
+    from grader.cli import summary
+    from grader.course.config import Course
+    from grader.grading.batch import grade_class
+
+    course = Course.load()
+    name = course.require(assignment)
+    with summary.progress_bar(name) as progress:
+        batch = grade_class(
+            course,
+            name,
+            students=student or (),
+            jobs=jobs,
+            force=force,
+            sandbox="off" if no_sandbox else "required",
+            scheduler=scheduler,
+            progress=progress,
+        )
+    (summary.print_json if as_json else summary.print_batch)(course, name, batch, student or ())
+    raise typer.Exit(1 if batch.failed else 0)
+
+
+@app.command()
+def check(notebook: Path) -> None:
+    """Run a notebook from the top, and show how it does on the visible tests."""
+    from grader.cli.summary import print_scores
+    from grader.grading.self_check import check_notebook
+
+    if not notebook.is_file():
+        raise GraderError(f"there is no file {notebook}.\nName the notebook, with its .ipynb.")
+    raise typer.Exit(0 if print_scores(check_notebook(notebook)) else 1)

@@ -1,0 +1,1 @@
+"""Students: who is who, and the sheets that list them."""

@@ -1,0 +1,1 @@
+"""Known answers, and the names that they give to students' mistakes."""

@@ -1,0 +1,98 @@
+"""Name a student's mistake: it is a known wrong answer if it gives the tests the same values."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import msgspec
+
+from grader.assignment import file_format
+from grader.assignment.snapshot import Assignment
+from grader.course.config import Course
+from grader.diagnosis.exercises import solved_but
+from grader.diagnosis.known_answers import KnownAnswer, read_answers
+from grader.files import write_whole
+from grader.grading.pipeline import Examiner, examine
+from grader.notebook.syntax import Code, bound_names, outside_names
+from grader.record.result import Score
+
+LIBRARIES = ("grader", "numpy", "pandas", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    sentences: dict[str, list[str]]
+    """What is said of each known wrong answer that has a signature."""
+    inputs: str = ""
+
+    @classmethod
+    def of(cls, tried: Iterable[tuple[KnownAnswer, list[Score]]], inputs: str = "") -> "Mistakes":
+        sentences: dict[str, list[str]] = {}
+        for answer, scores in tried:
+            for score in filter(is_telling, scores):
+                sentences.setdefault(_signature(score), []).append(answer.sentence)
+        return cls(sentences, inputs)
+
+    def diagnose(self, scores: Sequence[Score]) -> dict[tuple[str, str], str]:
+        """A sentence for each of one student's test cells whose mistake is beyond doubt."""
+        named = {}
+        for position, score in enumerate(scores):
+            said = set(self.sentences.get(_signature(score), ()))
+            if len(said) == 1 and not score.blank and not _may_inherit(score, scores[:position]):
+                named[score.notebook, score.grade_id] = said.pop()
+        return named
+
+
+def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
+    """The released assignment's mistakes. Their answers are run once, and again after a change."""
+    wrong = [answer for answer in read_answers(course, assignment) if answer.kind == "wrong"]
+    if not wrong or not assignment.solution:
+        return Mistakes({})
+    written = [(answer.exercise.label, answer.sentence, answer.code) for answer in wrong]
+    state = [assignment.digest, written, [version(library) for library in LIBRARIES]]
+    inputs = hashlib.sha256(msgspec.json.encode(state)).hexdigest()
+    cache = course.private(assignment.name) / "mistakes"
+    if (saved := file_format.load(cache, Mistakes)) and saved.inputs == inputs:
+        return saved
+    with examine(course, assignment, sandbox="if available") as examiner:
+        scores = examiner.map(lambda one: try_wrong_answer(examiner, assignment, one), wrong)
+        mistakes = Mistakes.of(zip(wrong, scores, strict=True), inputs)
+    write_whole(cache, file_format.dumps(mistakes))
+    return mistakes
+
+
+def try_wrong_answer(
+    examiner: Examiner, assignment: Assignment, answer: KnownAnswer
+) -> list[Score]:
+    """The scores of its own tests, in an otherwise solved notebook."""
+    notebook, tests = answer.exercise.notebook, answer.exercise.tests
+    work = solved_but(assignment, notebook, {answer.exercise.grade_id: answer.code})
+    scores = examiner.grade(work, only=tests, follow_through=False).result.scores
+    return [score for score in scores if score.notebook == notebook]
+
+
+def _signature(score: Score) -> str:
+    return " ".join([score.notebook, score.grade_id, *score.behaviour])
+
+
+def is_telling(score: Score) -> bool:
+    """An error says little unless other checks pass, as unrelated mistakes raise it too."""
+    failed = [verdict for verdict in score.verdicts if not verdict.passed]
+    if any(not verdict.behaviour.startswith("error:") for verdict in failed):
+        return True
+    return bool(failed) and any(verdict.passed and verdict.weight for verdict in score.verdicts)
+
+
+def _may_inherit(score: Score, earlier: Sequence[Score]) -> bool:
+    """Whether the answer uses a failed earlier one that follow-through did not stand in for."""
+    replaced = {name for verdict in score.verdicts for name in verdict.retried}
+    used = outside_names(score.answer) - replaced
+    for other in reversed(earlier):
+        if other.notebook != score.notebook or other.answer_ids == score.answer_ids:
+            continue
+        if used & bound_names(Code(other.answer).tree):
+            if any(not verdict.passed for verdict in other.verdicts):
+                return True
+            used |= outside_names(other.answer) - replaced
+    return False

@@ -1,0 +1,102 @@
+"""Who can get at the exchange, the course and the students' homes."""
+
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from grader.course.config import Course, Step
+from grader.course.roster import sheet
+from grader.doctor.finding import Finding, command
+from grader.exchange import folders, operations, publisher
+from grader.gradebook import schema
+
+
+def mode(path: Path) -> int:
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def exchange_folders(course: Course) -> Iterator[Finding]:
+    if operations.has_plug_in(course):
+        yield Finding("ok", "a plug-in carries the files")
+    elif not operations.has_exchange(course):
+        yield Finding("ok", "none, so work is collected from LMS downloads")
+    elif not (folder := folders.course_folder(course)).is_dir():
+        fix = "Start the hub, or run `grader release ASSIGNMENT`."
+        yield Finding("FAIL", f"{folder} does not exist", fix)
+    else:
+        yield from list(exchange_faults(course, folder)) or [Finding("ok", str(folder))]
+
+
+def exchange_faults(course: Course, folder: Path) -> Iterator[Finding]:
+    root = folder.parent
+    if mode(root) & stat.S_IWOTH and not mode(root) & stat.S_ISVTX:
+        text = f"any student can replace the course's folder in {root}"
+        yield Finding("FAIL", text, command("chmod +t", root))
+    elif not mode(root) & stat.S_IWOTH and not course.option("groupshared", False):
+        text = f"nbgrader will not let students use {root} unless they can write to it"
+        yield Finding("FAIL", text, command(f"chmod {folders.ROOT_MODE:o}", root))
+    for above in () if folders.is_trial(course) else root.parents:
+        if not mode(above) & stat.S_IXOTH:
+            yield Finding("FAIL", f"students cannot pass through {above}", "Move the exchange.")
+    owner = course.root.stat().st_uid
+    for part, wanted in folders.modes(course).items():
+        path = folder / part
+        if not path.is_dir():
+            yield Finding("FAIL", f"{path} is missing", "Run `grader release ASSIGNMENT`.")
+        elif path.stat().st_uid != owner and not course.option("groupshared", False):
+            fix = command(f"chown {folders.account_name(owner)}:", path)
+            yield Finding("FAIL", f"{path} does not belong to the course's account", fix)
+        elif mode(path) != wanted:
+            text = f"{path} has the mode {mode(path):o}"
+            yield Finding("FAIL", text, command(f"chmod {wanted:05o}", path))
+    for path, notice in publisher.current_notices(course).items():
+        if not path.is_file() or path.read_bytes() != notice:
+            text = f"students do not see the present due date of {path.stem}"
+            yield Finding("FAIL", text, f"Run `grader collect {path.stem}`.")
+
+
+def privacy(course: Course) -> Iterator[Finding]:
+    faults = [*open_parts(course), *foreign_files(course), *open_homes(course)]
+    yield from faults or [Finding("ok", "only the staff can read the course")]
+
+
+def open_parts(course: Course) -> Iterator[Finding]:
+    outsiders = folders.outsiders(course)
+    steps = [course.root / course.option(f"{one}_directory", one) for one in get_args(Step)]
+    address = schema.location(course)
+    database = [Path(address.database or "")] if address.get_backend_name() == "sqlite" else []
+    root = course.root.resolve()
+    parts = [path.resolve() for path in steps + database if path.name != "release"]
+    shared_machine = folders.locate(course) and not folders.is_trial(course)
+    for path in [root, *(part for part in parts if not part.is_relative_to(root))]:
+        within_reach = all(
+            mode(above) & outsiders & 0o111 for above in path.parents if above.exists()
+        )
+        if path.exists() and within_reach and mode(path) & outsiders:
+            yield Finding(
+                "FAIL" if shared_machine else "note",
+                f"other accounts on this machine can read solutions, work or grades in {path}",
+                command("chmod go-rwx" if outsiders & 0o070 else "chmod o-rwx", path),
+            )
+
+
+def foreign_files(course: Course) -> Iterator[Finding]:
+    """As left behind by a command that was run with sudo."""
+    owner = course.root.stat().st_uid
+    paths = [*course.root.glob("*"), *course.root.glob("*/*")]
+    foreign = next((path for path in paths if path.lstat().st_uid != owner), None)
+    if foreign and not course.option("groupshared", False):
+        fix = command(f"chown -R {folders.account_name(owner)}:", course.root)
+        yield Finding("FAIL", f"{foreign} does not belong to the course's account", fix)
+
+
+def open_homes(course: Course) -> Iterator[Finding]:
+    accounts = (folders.account(person.id) for person in sheet.enrolled(course))
+    homes = [Path(account.pw_dir) for account in accounts if account]
+    if readable := [home for home in homes if home.is_dir() and mode(home) & 0o077]:
+        yield Finding(
+            "note",
+            f"classmates can enter {len(readable)} of the students' homes, such as {readable[0]}",
+            "The hub closes each when its server first starts. `chmod 700` does so now.",
+        )

@@ -1,0 +1,68 @@
+"""What is installed, and what nbgrader_config.py says."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib import metadata
+
+from packaging.requirements import Requirement
+
+from grader.course.config import CONFIG_FILE, Course
+from grader.doctor.finding import Finding
+from grader.engine.sandbox.confinement import unavailable
+from grader.gradebook import due_dates
+
+SHOWN = ("grader", "nbgrader", "jupyterlab", "jupyterhub")
+
+
+def installed(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def versions(course: Course) -> Iterator[Finding]:
+    faults = []
+    for needed in map(Requirement, metadata.requires("grader") or ()):
+        version = installed(needed.name)
+        if needed.marker and not (version and needed.marker.evaluate({"extra": "hub"})):
+            continue
+        if not version or not needed.specifier.contains(version, prereleases=True):
+            text = f"{needed.name} is {version or 'not installed'}"
+            faults.append(
+                Finding("FAIL", text, f"Run `pip install '{needed.name}{needed.specifier}'`.")
+            )
+    present = [f"{name} {version}" for name in SHOWN if (version := installed(name))]
+    yield from faults or [Finding("ok", ", ".join(present))]
+
+
+def sandbox(course: Course) -> Iterator[Finding]:
+    if reason := unavailable():
+        fix = "Grade on Linux with Landlock enabled. For trusted work only, there is --no-sandbox."
+        yield Finding("FAIL", reason, fix)
+    else:
+        yield Finding("ok", "submissions run confined")
+
+
+def buttons(course: Course) -> Iterator[Finding]:
+    if course.option("plugged_in", False, "GraderHub"):
+        yield Finding("ok", "its commands and buttons go through grader")
+    else:
+        yield Finding(
+            "FAIL",
+            "its commands and buttons grade on their own, without repair or sandbox",
+            f"End {CONFIG_FILE} with `from grader.hub import plug_in` and `plug_in(c)`.",
+        )
+
+
+def time_zone(course: Course) -> Iterator[Finding]:
+    zone = str(due_dates.timezone(course))
+    now = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0)
+    text = f"{zone}, where it is now {due_dates.show_time(course, now)}"
+    if zone == "UTC":
+        fix = (
+            f'For local time, set c.Deadlines.timezone = "Europe/Berlin" or such in {CONFIG_FILE}.'
+        )
+        yield Finding("note", text, fix)
+    else:
+        yield Finding("ok", text)

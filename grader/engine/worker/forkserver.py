@@ -1,0 +1,129 @@
+"""The warm process. It imports the libraries once, and forks whenever it is asked to.
+
+Each request brings two sockets: the fork's channel, and a leash. The fork's process group lives
+until the leash is closed, so nothing is left running however the grading command ends.
+"""
+
+import gc
+import os
+import pickle
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from grader.engine.job import Setup
+from grader.engine.sandbox import shims
+from grader.engine.sandbox.confinement import Sandbox, library_path
+from grader.engine.worker import child
+from grader.engine.worker.warm_state import Kernel
+from grader.engine.worker.workdir import write_files
+from grader.errors import GraderError
+
+
+def prepare(stream: BinaryIO, scratch: Path) -> Kernel:
+    setup: Setup = pickle.load(stream)
+    originals = scratch / "course"
+    originals.mkdir()
+    write_files(originals, setup.files)
+    setup = replace(setup, files=dict.fromkeys(setup.files, b""))  # Memory makes forking slow.
+    sys.path[:] = library_path(setup.private)
+    sandbox = None
+    if setup.landlock:
+        readable = [*setup.readable, str(originals), os.environ["MPLCONFIGDIR"]]
+        sandbox = Sandbox(setup.landlock, readable, [*setup.private, str(scratch)])
+        shims.avoid_shared_memory_folder()
+    return Kernel(setup, originals, sandbox)
+
+
+def versions() -> dict[str, str]:
+    modules = {name: module for name, module in sys.modules.items() if "." not in name}
+    found = {name: vars(module).get("__version__") for name, module in modules.items() if module}
+    return {"Python": sys.version.split()[0]} | {k: v for k, v in found.items() if type(v) is str}
+
+
+def serve(kernel: Kernel, control: socket.socket) -> None:
+    selector = selectors.PollSelector()
+    selector.register(control, selectors.EVENT_READ)
+    leashes: dict[int, int] = {}
+    ended: list[int] = []
+
+    def end(leash: int) -> None:
+        ended.append(leashes.pop(leash))
+        for kill in (os.kill, os.killpg):  # It may not have made its group yet.
+            with suppress(OSError):
+                kill(ended[-1], signal.SIGKILL)
+        selector.unregister(leash)
+        os.close(leash)
+
+    try:
+        while True:
+            for key, _ in selector.select():
+                if key.fd in leashes:
+                    end(key.fd)
+                    continue
+                request, descriptors, _, _ = socket.recv_fds(control, 1, 2)
+                if not request:
+                    return
+                channel, leash = descriptors
+                pid = fork(kernel, channel, [leash, *leashes, control.fileno()])
+                leashes[leash] = pid
+                selector.register(leash, selectors.EVENT_READ)
+                with suppress(OSError):
+                    os.write(leash, pid.to_bytes(4))
+            # A fork is reaped only now, so that its number cannot pass to a stranger before.
+            ended[:] = [pid for pid in ended if not os.waitpid(pid, os.WNOHANG)[0]]
+    finally:
+        for leash in list(leashes):
+            end(leash)
+        for pid in ended:
+            os.waitpid(pid, 0)
+
+
+def fork(kernel: Kernel, channel: int, foreign: list[int]) -> int:
+    if pid := os.fork():
+        os.close(channel)
+        return pid
+    try:
+        for descriptor in foreign:
+            os.close(descriptor)
+        os.set_inheritable(channel, False)
+        os.dup2(1, 2)  # Standard error is a file that all forks would share.
+        gc.enable()
+        child.live(kernel, channel)
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    gc.disable()
+    control, scratch = socket.socket(fileno=int(sys.argv[1])), Path.cwd()
+    try:
+        try:
+            with control.makefile("rb") as stream:
+                kernel = prepare(stream, scratch)
+        except GraderError as error:
+            control.sendall(pickle.dumps(error))
+            return
+        gc.freeze()  # A collection in a fork would copy every page that it visits.
+        control.sendall(pickle.dumps((versions(), kernel.missing)))
+        serve(kernel, control)
+    except (ConnectionError, EOFError):
+        pass
+    finally:
+        # Unlike shutil.rmtree, these cope with any depth and with folders made unreadable.
+        subprocess.run(["chmod", "-R", "u+rwx", scratch], check=False)
+        subprocess.run(["rm", "-rf", scratch], check=False)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Exception as fault:
+        os.write(2, f"{type(fault).__name__}: {fault}".encode())
+    os._exit(0)  # Unloading the libraries in good order would take half a second.

@@ -1,0 +1,131 @@
+"""From the exchange to `submitted/`, believing the file system and not the student's process.
+
+Every attempt is first kept as `.grader/<assignment>/attempts/<student>/<time>+<receipt>/`, out
+of its student's reach. One attempt of each student is then copied to `submitted/`.
+"""
+
+import errno
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from grader.course.config import Course
+from grader.course.submitted_folder import NOTES_FILE, replacing
+from grader.engine.worker.workdir import write_files
+from grader.exchange import folders
+from grader.exchange.attempts import Attempt, Refused, read_attempt
+from grader.gradebook import due_dates, schema
+from grader.gradebook.due_dates import TIMESTAMP_FILE
+from grader.gradebook.grade_rows import read_records
+
+TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
+# Between writing the timestamp and putting the folder in its place, on a busy server.
+SLACK = timedelta(seconds=10)
+
+
+@dataclass
+class Collected:
+    collected: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def collect(course: Course, name: str, students: str = "*", *, update: bool = True) -> Collected:
+    """Collect for the students who match a pattern. Without `update`, replace nobody's work."""
+    outcome = Collected()
+    inbound = folders.prepare(course) / "inbound"
+    for entry in sorted(inbound.iterdir()):
+        student, found, _ = entry.name.partition(f"+{name}+")
+        if found and student and not student.startswith(".") and fnmatchcase(student, students):
+            outcome.warnings += take_in(course, name, student, entry)
+    for folder in sorted((course.private(name) / "attempts").glob(students)):
+        replaced = hand_over(course, name, folder, update=update)
+        (outcome.collected if replaced else outcome.unchanged).append(folder.name)
+    return outcome
+
+
+def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
+    """Keep an entry of the exchange, unless it is kept already. Returns what staff should know."""
+    try:
+        attempt = read_attempt(entry, 1000 * course.option("max_dir_size", 100_000))
+    except Refused as refusal:
+        return [f"{entry.name!r} was not collected: {refusal}."]
+    if not attempt.files.get(TIMESTAMP_FILE):
+        return [f"{entry.name!r} was not collected: it is only partly copied."]
+    owner = folders.account_name(attempt.owner)
+    genuine = (
+        owner == student
+        or folders.is_staff(attempt.owner, entry.parent)
+        or not course.option("check_owner", True, "ExchangeCollect")
+    )
+    private = course.private(name)
+    shelf = private / "attempts" / student if genuine else private / "set-aside" / owner
+    receipt = attempt.receipt
+    if any(shelf.glob(f"*+{receipt}")):
+        return []
+    time, notes = counted_time(course, attempt)
+    if attempt.left_out:
+        notes.append(f"Left out, as not the student's own ordinary files: {attempt.left_out[:5]}.")
+    if not genuine:
+        notes = [f"Handed in by {owner} under the name {student!r}, and set aside in {shelf}."]
+    files = {path: data for path, data in attempt.files.items() if path.split("/")[0] != NOTES_FILE}
+    files[TIMESTAMP_FILE] = due_dates.as_timestamp(time)
+    if notes:
+        files[NOTES_FILE] = "".join(f"{note}\n" for note in notes).encode()
+    shelf.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=private) as scratch:
+        try:
+            write_files(Path(scratch, "draft"), files)
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            return [f"{entry.name!r} was not collected: a file's path in it is too long."]
+        Path(scratch, "draft").rename(shelf / f"{time:{TIME_IN_NAME}}+{receipt}")
+    return [f"{student if genuine else owner}: {note}" for note in notes]
+
+
+def counted_time(course: Course, attempt: Attempt) -> tuple[datetime, list[str]]:
+    claimed = due_dates.read_timestamp(attempt.files[TIMESTAMP_FILE])
+    if claimed and abs(attempt.changed - claimed) <= SLACK:
+        return claimed, []
+    actual = due_dates.show_time(course, attempt.changed)
+    claim = f"claims {due_dates.show_time(course, claimed)}" if claimed else "has no readable time"
+    note = f"The submission {claim}, but was last changed {actual}, and counts from then."
+    return attempt.changed, [note]
+
+
+def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> bool:
+    """Copy the attempt that counts to `submitted/`. Returns whether anything changed there."""
+    student = attempts.name
+    kept = {
+        datetime.strptime(folder.name.partition("+")[0], TIME_IN_NAME): folder
+        for folder in attempts.iterdir()
+    }
+    if not kept:
+        return False
+    time = max(kept)
+    if course.option("before_duedate", False, "ExchangeCollect"):
+        due = deadline(course, name, student)
+        time = max((other for other in kept if other <= due), default=time)
+    target = course.folder("submitted", name, student)
+    if target.exists():
+        timestamp = target / TIMESTAMP_FILE
+        present = due_dates.read_timestamp(timestamp.read_bytes()) if timestamp.exists() else None
+        newer_from_elsewhere = present and present > time and present not in kept
+        if not update or present == time or newer_from_elsewhere:
+            return False
+    with replacing(course, name, student) as draft:
+        shutil.copytree(kept[time], draft, dirs_exist_ok=True)
+    return True
+
+
+def deadline(course: Course, name: str, student: str) -> datetime:
+    due = due_dates.due(course, name)
+    if due is None:
+        return datetime.max
+    with schema.connect(course) as connection:
+        extension = read_records(connection, name, [student])[student].extension
+    return due_dates.extended(due, extension) or due

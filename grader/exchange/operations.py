@@ -1,0 +1,100 @@
+"""What commands ask of the course's exchange: our file exchange, or a plug-in such as ngshare's."""
+
+import logging
+import sys
+from contextlib import chdir
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from grader.course.config import Course
+from grader.errors import GraderError
+from grader.exchange import collector, folders, publisher
+from grader.exchange.collector import Collected
+from grader.exchange.publisher import Published
+from grader.gradebook.due_dates import TIMESTAMP_FILE
+
+
+def has_exchange(course: Course) -> bool:
+    return has_plug_in(course) or folders.locate(course) is not None
+
+
+def has_plug_in(course: Course, action: str = "collect") -> bool:
+    return course.option(action, None, "ExchangeFactory") is not None
+
+
+def publish_release(course: Course, name: str) -> None:
+    """Let students fetch the release, and see its due date."""
+    if not has_plug_in(course, "release_assignment"):
+        publisher.publish_release(course, name)
+        return
+    try:
+        run_plug_in(course, name, "release_assignment")
+    except GraderError as error:
+        raise GraderError(
+            f"{error}\nCollect before you give that command --force: "
+            "ngshare deletes the submissions together with the earlier release."
+        ) from error
+
+
+def collect(course: Course, name: str) -> Collected:
+    """Bring `submitted/` up to date. The caller holds the assignment's lock."""
+    if not has_plug_in(course):
+        publisher.publish_due_dates(course)
+        return collector.collect(course, name)
+    before = timestamps(course, name)
+    run_plug_in(course, name, "collect", logging.ERROR, update=True)
+    after = timestamps(course, name)
+    return Collected(
+        collected=[student for student in after if after[student] != before.get(student)],
+        unchanged=[student for student in after if after[student] == before.get(student)],
+    )
+
+
+def publish_feedback(course: Course, name: str) -> Published:
+    """Let each student fetch the pages in their folder under `feedback/`."""
+    if not has_plug_in(course, "release_feedback"):
+        return publisher.publish_feedback(course, name)
+    run_plug_in(course, name, "release_feedback")
+    students = course.students(name)
+    return Published([one for one in students if course.folder("feedback", name, one).is_dir()])
+
+
+def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
+    return {
+        student: [
+            path.read_bytes()
+            for path in course.folder("submitted", name, student).glob(TIMESTAMP_FILE)
+        ]
+        for student in course.students(name)
+    }
+
+
+def run_plug_in(
+    course: Course, name: str, action: str, failure: int = logging.WARNING, **settings: Any
+) -> None:
+    """A message of the level `failure` counts as one: ngshare logs them and returns as usual."""
+    from nbgrader.auth import Authenticator
+    from nbgrader.coursedir import CourseDirectory
+    from nbgrader.exchange import ExchangeError, ExchangeFactory
+
+    factory = ExchangeFactory(config=course.config)
+    step = getattr(factory, action)(
+        coursedir=CourseDirectory(parent=factory, root=str(course.root), assignment_id=name),
+        authenticator=Authenticator(parent=factory),
+        parent=factory,
+        **settings,
+    )
+    complaints = BufferingHandler(sys.maxsize)
+    complaints.setLevel(failure)
+    step.log = logging.Logger(__name__)
+    step.log.addHandler(complaints)
+    try:
+        with chdir(course.root):
+            step.start()
+    except ExchangeError as error:
+        step.log.error("%s", error)
+    if complaints.buffer:
+        raise GraderError(
+            f"the exchange plug-in failed: {complaints.buffer[0].getMessage()}\n"
+            f"`nbgrader {action} {name}` shows more."
+        )

@@ -1,0 +1,1 @@
+"""The database: nbgrader's tables and ours. No other package speaks SQL."""

@@ -1,0 +1,64 @@
+"""The notebooks that staff see in the Formgrader: all tests, with this run's outputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from grader.engine.transcript import CellEvent, Checked, Displayed, Printed, Raised
+from grader.grading.failure_messages import summary
+from grader.grading.judge import Judge
+from grader.notebook.document import Notebook
+from grader.record.result import Score, Verdict
+from grader.repair.repaired_submission import Work
+
+
+def annotated(work: Work, judge: Judge, scores: Sequence[Score]) -> dict[str, Notebook]:
+    plan = judge.plan
+    verdicts = {(score.notebook, score.grade_id): score.verdicts for score in scores}
+    outputs = {}
+    for number, each in plan.cells.items():
+        events = judge.transcript.cells[number]
+        made = list(_outputs(events, judge))
+        if any(isinstance(event, Checked) for event in events):
+            text = "".join(map(_line, verdicts.get(each.key, ())))
+            made.append({"output_type": "stream", "name": "stdout", "text": text})
+        outputs[each.notebook, each.index] = tuple(made)
+    return {
+        name: replace(
+            notebook,
+            cells=tuple(
+                replace(
+                    cell,
+                    source=plan.assignment.text(name, cell),
+                    outputs=outputs.get((name, index), ()),
+                )
+                for index, cell in enumerate(notebook.cells)
+            ),
+        )
+        for name, notebook in work.notebooks.items()
+    }
+
+
+def _outputs(events: Sequence[CellEvent], judge: Judge) -> Iterator[dict[str, Any]]:
+    for event in events:
+        match event:
+            case Printed(_, stream, text):
+                yield {"output_type": "stream", "name": stream, "text": text}
+            case Displayed(_, data, is_result):
+                result = {"output_type": "execute_result", "execution_count": None}
+                kind = result if is_result else {"output_type": "display_data"}
+                yield {**kind, "data": data, "metadata": {}}
+            case Raised(_, failure):
+                text = failure.text if failure.cause == "error" else summary(failure, judge.limits)
+                name, value = failure.kind or failure.cause, text.partition("\n")[0]
+                if failure.line:
+                    text += f"\nat the student's line {failure.line}"
+                yield {"output_type": "error", "ename": name, "evalue": value, "traceback": [text]}
+
+
+def _line(verdict: Verdict) -> str:
+    if verdict.passed:
+        credit = f" (with the reference's {', '.join(verdict.followed)})" * bool(verdict.followed)
+        return f"✓ {verdict.name}{credit}\n"
+    lines = f"{verdict.reason}\n{verdict.detail}".strip().replace("\n", "\n  ")
+    return f"✗ {verdict.name}\n  {lines}\n"

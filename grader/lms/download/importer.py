@@ -1,0 +1,212 @@
+"""From an LMS's download to `submitted/`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from grader.course import dates
+from grader.course.config import Course
+from grader.course.roster import sheet as roster
+from grader.course.roster.identity import Person
+from grader.course.roster.sheet import Entry, Sheet
+from grader.errors import GraderError
+from grader.gradebook import due_dates
+from grader.lms.download import ledger
+from grader.lms.download.archives import Refused, may_be_work, open_download
+from grader.lms.download.deposit import Arrival, Outcome, deposit
+from grader.lms.download.layouts import Download, System, Upload, sort_files
+from grader.lms.download.ledger import Receipt
+from grader.lms.download.match_students import Matches, enrol_sheet, match_senders
+from grader.lms.download.unpack import unpack
+from grader.record import store
+
+
+@dataclass
+class Collection:
+    system: System
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    missing: list[Person] = field(default_factory=list)
+    newcomers: list[Person] = field(default_factory=list)
+    """Those whom the download added to a roster that already had students."""
+    untimed: list[str] = field(default_factory=list)
+    late: list[str] = field(default_factory=list)
+    """Those of the untimed whom the LMS calls late."""
+    problems: list[str] = field(default_factory=list)
+    """Work that was not collected, or not in full."""
+    ignored: list[str] = field(default_factory=list)
+    """Files that are nobody's, and no notebook or zip."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    uploads: list[Upload]
+    participant: str
+    submitted: datetime | None
+
+
+def collect(
+    course: Course,
+    name: str,
+    source: Path,
+    sheet: Sheet | None = None,
+    *,
+    zone: tzinfo,
+    force: bool = False,
+) -> Collection:
+    """`zone` is that of the sheet's times."""
+    released = _released_files(course, name)
+    titles = [name, *(Path(file).stem for file in released if file.endswith(".ipynb"))]
+    _refuse_own_folder(course, name, source)
+    with open_download(source) as items, store.lock(course, name):
+        kept = ledger.load(course, name)
+        with roster.registering(course) as register:
+            rows = enrol_sheet(sheet, register, kept) if sheet else {}
+            submitted = _times(sheet, rows, zone) if sheet else {}
+            known = dict(register.people)
+            download = sort_files(items, titles, list(known.values()))
+            matches = match_senders(download, register, sheet, rows, kept)
+            _refuse_no_match(source, download, matches, sheet)
+        collection = _unplaced(download, matches)
+        try:
+            for student, delivery in _deliveries(download, matches, rows, submitted).items():
+                _take(course, name, student, delivery, released, kept, force, collection)
+        finally:
+            ledger.save(course, name, kept)
+    absent = set(rows or known) - {*course.students(name), *course.excluded_students}
+    collection.missing = [register.people[student] for student in sorted(absent)]
+    collection.newcomers = [p for p in register.people.values() if known and p.id not in known]
+    collection.problems += [
+        f"{register.people[student]} handed something in, says the sheet, but none was collected"
+        for student in sorted(absent.intersection(submitted))
+    ]
+    collection.problems += _misfiled(course, name, rows, kept)
+    return collection
+
+
+def enrol(course: Course, name: str, sheet: Sheet) -> int:
+    """Put the sheet's students on the roster, and count them."""
+    with roster.registering(course) as register:
+        return len(enrol_sheet(sheet, register, ledger.load(course, name)))
+
+
+def _released_files(course: Course, name: str) -> set[str]:
+    folder = course.folder("release", name)
+    if not folder.is_dir():
+        raise GraderError(f"{name} has not been released.\nRun `grader release {name}` first.")
+    return {path.name for path in folder.iterdir()}
+
+
+def _refuse_own_folder(course: Course, name: str, source: Path) -> None:
+    if course.folder("submitted", name, "student").resolve().is_relative_to(source.resolve()):
+        raise GraderError(
+            f"{source} holds the course's own submissions.\nGive the download's zip or folder."
+        )
+
+
+def _times(sheet: Sheet, rows: Mapping[str, Entry], zone: tzinfo) -> dict[str, datetime]:
+    found = {}
+    for student, entry in rows.items():
+        if entry.submitted.strip("-–— "):
+            try:
+                # In the hour that the clocks repeat, the student gets the benefit of the doubt.
+                found[student] = dates.moments(entry.submitted, zone)[0]
+            except dates.BadTime as error:
+                raise GraderError(
+                    f"line {entry.row.line} of {sheet.table.path} has the time "
+                    f"{entry.submitted[: dates.LONGEST]!r}, which {error}.\n"
+                    'Use the sheet as downloaded, or write times like "2030-07-01 23:59".'
+                ) from error
+    return found
+
+
+def _refuse_no_match(
+    source: Path, download: Download, matches: Matches, sheet: Sheet | None
+) -> None:
+    if not download.uploads:
+        raise GraderError(
+            f"{source} holds no submissions.\nGive a download from Moodle, Canvas or ILIAS, or "
+            "notebooks, zips or folders that are named after their students."
+        )
+    if sheet and not matches.students:
+        sender, reason = next(iter(matches.refused.items()))
+        raise GraderError(
+            f"{source} holds {len(download.uploads)} submissions, but none fits {sheet.table.path}"
+            f" ({sender.label!r} {reason}).\n"
+            "Download the grade sheet of the same assignment and pass it as --roster."
+        )
+
+
+def _unplaced(download: Download, matches: Matches) -> Collection:
+    collection = Collection(download.system)
+    for sender, reason in matches.refused.items():
+        for upload in download.uploads[sender]:
+            if download.system != "plain" or may_be_work(upload.item):
+                collection.problems.append(f"{upload.item.path} {reason}")
+            else:
+                collection.ignored.append(upload.item.path)
+    for item in download.strays:
+        if may_be_work(item):
+            collection.problems.append(f"{item.path} does not say whose it is")
+        else:
+            collection.ignored.append(item.path)
+    return collection
+
+
+def _misfiled(
+    course: Course, name: str, rows: Mapping[str, Entry], kept: Mapping[str, Receipt]
+) -> list[str]:
+    """Work that was placed by its name alone, and that the worksheet shows to be a namesake's."""
+    owners = {entry.participant: student for student, entry in rows.items() if entry.participant}
+    return [
+        f"{folder} holds the work of {owner}, says the sheet; remove that folder"
+        for student, receipt in kept.items()
+        if (owner := owners.get(receipt.participant, student)) != student
+        and (folder := course.folder("submitted", name, student)).exists()
+    ]
+
+
+def _deliveries(
+    download: Download,
+    matches: Matches,
+    rows: Mapping[str, Entry],
+    submitted: Mapping[str, datetime],
+) -> dict[str, Delivery]:
+    uploads: dict[str, list[Upload]] = defaultdict(list)
+    participants = {}
+    for sender, students in matches.students.items():
+        for student in students:
+            uploads[student] += download.uploads[sender]
+            listed = rows[student].participant if student in rows else ""
+            participants[student] = listed or sender.participant
+    return {s: Delivery(uploads[s], participants[s], submitted.get(s)) for s in sorted(uploads)}
+
+
+def _take(
+    course: Course,
+    name: str,
+    student: str,
+    delivery: Delivery,
+    released: set[str],
+    kept: dict[str, Receipt],
+    force: bool,
+    collection: Collection,
+) -> None:
+    late = any(upload.late for upload in delivery.uploads)
+    version = max(upload.version for upload in delivery.uploads)
+    try:
+        unpacked = unpack(delivery.uploads, collection.system, released)
+        collection.problems += [f"{student}: {line}" for line in unpacked.left_out]
+        arrival = Arrival(student, unpacked, delivery.submitted, late, version)
+        outcome = deposit(course, name, arrival, kept.get(student, Receipt()), force)
+    except Refused as reason:
+        collection.problems.append(f"{student}: the submission {reason}")
+        return
+    kept[student] = Receipt(arrival.digest, delivery.participant, version)
+    collection.outcomes[student] = outcome
+    if not unpacked.notebooks:
+        collection.problems.append(f"{student}: the submission has no notebook")
+    if not (course.folder("submitted", name, student) / due_dates.TIMESTAMP_FILE).exists():
+        collection.untimed.append(student)
+        collection.late += [student] * late

@@ -1,0 +1,1 @@
+"""From the record to a spreadsheet or an LMS's sheet."""

@@ -1,0 +1,90 @@
+"""Grades as a table of our own. A cell without a grade is empty, never 0."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from grader.assignment.graded_cells import Key, Question
+from grader.assignment.snapshot import released
+from grader.course.config import Course
+from grader.errors import GraderError
+from grader.gradebook import due_dates
+from grader.gradebook.outline import released_names
+from grader.lms.export.spreadsheets import Value, write_table
+from grader.record.grades import Standing, standings
+from grader.record.result import Status
+
+IDENTITY = ("student", "name", "email", "status")
+SUMMARY = ("earned", "penalty", "total", "out of", "submitted", "deadline", "attention")
+
+
+def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
+    columns = _columns(released(course, name).questions)
+    rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
+    statuses = Counter[Status]()
+    for standing in standings(course, name):
+        rows.append(_row(course, standing, columns.values()))
+        statuses[standing.status] += 1
+    write_table(out, rows)
+    return statuses
+
+
+def export_course(course: Course, out: Path) -> Counter[Status]:
+    if not (names := released_names(course)):
+        raise GraderError("no assignment has been released.\nRun `grader release` first.")
+    identities: dict[str, tuple[Value, ...]] = {}
+    grades: dict[str, dict[str, tuple[float | None, Status]]] = defaultdict(dict)
+    points = {}
+    for name in names:
+        for standing in standings(course, name):
+            identities[standing.student] = standing.student, standing.name, standing.email
+            total = standing.total if standing.final else None
+            grades[standing.student][name] = total, standing.status
+            points[name] = standing.points
+    columns = [title for name in names for title in (name, f"{name} status")]
+    rows: list[Sequence[Value]] = [[*IDENTITY, *columns, "total", "out of"]]
+    for student, identity in sorted(identities.items()):
+        own = {name: grades[student].get(name, (None, Status.MISSING)) for name in names}
+        status, total = _course_total(own)
+        cells = (value for grade in own.values() for value in grade)
+        rows.append([*identity, status, *cells, total, sum(points.values())])
+    write_table(out, rows)
+    return Counter(status for own in grades.values() for _, status in own.values())
+
+
+def _course_total(grades: dict[str, tuple[float | None, Status]]) -> tuple[str, float | None]:
+    """Missing work adds nothing, but there is no total while any grade is still to come."""
+    open_ = {name: status for name, (total, status) in grades.items() if total is None}
+    totals = [total for total, _ in grades.values() if total is not None]
+    summary = "; ".join(f"{name} {status}" for name, status in open_.items()) or Status.GRADED
+    return summary, sum(totals) if totals and set(open_.values()) <= {Status.MISSING} else None
+
+
+def _columns(questions: Sequence[Question]) -> dict[str, list[Key]]:
+    """A column for each heading, with the cells that add up to it."""
+    several = len({question.notebook for question in questions}) > 1
+    groups = defaultdict(list)
+    for question in questions:
+        title = question.title or question.grade_id
+        groups[f"{question.notebook}: {title}" if several else title].append(question)
+    return {
+        f"{title} (max {sum(one.points for one in group):g})": [one.key for one in group]
+        for title, group in groups.items()
+    }
+
+
+def _row(course: Course, standing: Standing, columns: Iterable[list[Key]]) -> list[Value]:
+    scores = {}
+    if standing.final or standing.status is Status.AWAITING_MARKING:
+        marks = (mark for mark in standing.marks if not mark.needs_marking)
+        scores = {(mark.notebook, mark.grade_id): mark.earned or 0 for mark in marks}
+    totals = standing.earned, standing.penalty, standing.total
+    moments = standing.submitted, standing.deadline
+    return [
+        *(standing.student, standing.name, standing.email, standing.status),
+        *(sum(scores[k] for k in keys) if scores.keys() >= {*keys} else None for keys in columns),
+        *(value if standing.final else None for value in totals),
+        standing.points,
+        *(due_dates.show_time(course, moment) if moment else "" for moment in moments),
+        "; ".join(standing.attention),
+    ]

@@ -1,0 +1,117 @@
+"""Fill grades into the LMS's own sheet, leaving the rest of it as it came."""
+
+import codecs
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.course.config import Course
+from grader.course.roster import sheet as roster
+from grader.course.roster.identity import Person, Register
+from grader.course.roster.sheet import Entry, Sheet, distinct
+from grader.errors import GraderError
+from grader.lms.download import ledger
+from grader.lms.download.match_students import recognised
+from grader.lms.export.columns import GradeColumn, grade_column
+from grader.lms.export.spreadsheets import Value, Verbatim, write_table
+from grader.record.grades import Standing, standings
+from grader.record.result import Status
+
+EXCUSED = ("ex", "n/a")
+
+
+@dataclass
+class Filled:
+    column: GradeColumn
+    count: int = 0
+    missing: list[str] = field(default_factory=list)
+    undone: list[str] = field(default_factory=list)
+    """Who handed in but has no grade in the sheet, and why."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -> Filled:
+    filled = Filled(grade_column(sheet, name, column))
+    rows = student_rows(course, name, sheet)
+    listed = {entry.row.line for entry in rows.values()}
+    filled.missing = [str(e.person) for e in distinct(sheet.entries) if e.row.line not in listed]
+    grades = {}
+    for standing in standings(course, name):
+        entry = rows.get(standing.student)
+        if standing.status is Status.MISSING and not standing.marks:
+            filled.missing += [standing.student] * (entry is not None)
+        elif entry is None:
+            filled.undone.append(f"{standing.student}: not in {sheet.table.path.name}")
+        elif (grade := _grade(sheet, entry, standing, filled)) is not None:
+            grades[entry.person, entry.participant] = grade
+        filled.remarks += [f"{standing.student}: {line}" for line in standing.attention if entry]
+    filled.count = len(grades)
+    by_line = {
+        entry.row.line: grades.get((entry.person, entry.participant)) for entry in sheet.entries
+    }
+    _write(sheet, filled.column, by_line, out)
+    return filled
+
+
+def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
+    """The sheet's rows, by the id of the one student whom each can be."""
+    kept = ledger.load(course, name)
+    register = Register([*map(Person, course.students(name)), *roster.enrolled(course)])
+    entries = distinct(sheet.entries)
+    collected = {receipt.participant for receipt in kept.values()} - {""}
+    if (
+        sheet.kind == "Moodle"
+        and collected
+        and collected.isdisjoint(e.participant for e in entries)
+    ):
+        raise GraderError(
+            f"{sheet.table.path} has none of the participant numbers that {name} was collected "
+            "with.\nDownload the grading worksheet of the same assignment."
+        )
+    people = recognised([(e.person, e.participant) for e in entries], register, kept)
+    found = zip(register.find(people), entries, strict=True)
+    pairs = [(students[0].id, entry) for students, entry in found if len(students) == 1]
+    claims = Counter(student for student, _ in pairs)
+    if rows := {student: entry for student, entry in pairs if claims[student] == 1}:
+        return rows
+    raise GraderError(
+        f"nobody in {sheet.table.path} is on this course's roster.\nCheck that it is this course's "
+        "sheet, and that it gives the logins, email addresses or names used here."
+    )
+
+
+def _grade(sheet: Sheet, entry: Entry, standing: Standing, filled: Filled) -> float | None:
+    column, student = filled.column, standing.student
+    present = entry.row.get(column.index) if column.index < len(sheet.table.header) else ""
+    changeable = sheet.table.column("grade can be changed", "bewertung kann geändert werden")
+    if present.lower() in EXCUSED:
+        filled.remarks.append(f"{student}: left as {present}")
+        return None
+    if not standing.final or entry.row.get(changeable).lower() in ("no", "nein"):
+        reason = "locked in Moodle" if standing.final else standing.status
+        filled.undone.append(f"{student}: {reason}" + (f", left as {present}" if present else ""))
+        return None
+    if not column.maximum or not standing.points:
+        return standing.total
+    grade = standing.total * column.maximum / standing.points
+    if sheet.kind == "Moodle" and round(grade, 2) > column.maximum:
+        filled.remarks.append(f"{student}: {grade:g} cut to the maximum, as Moodle takes no more")
+        return column.maximum
+    return grade
+
+
+def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], out: Path) -> None:
+    table = sheet.table
+    added = [column.title] if column.index == len(table.header) else []
+    comments = table.column("feedback comments", "feedback als kommentar")
+    rows: list[list[Value]] = [[*table.header, *added]]
+    for row in table.rows:
+        cells: list[Value] = [*row.cells, *[""] * len(added)]
+        if comments is not None:
+            cells[comments] = Verbatim(row.cells[comments])
+        if (grade := grades.get(row.line)) is not None:
+            is_xlsx = out.suffix.lower() == ".xlsx"
+            cells[column.index] = round(grade, 2) if is_xlsx else column.show(grade)
+        rows.append(cells)
+    bom = table.path.read_bytes().startswith(codecs.BOM_UTF8)
+    write_table(out, rows, separator=table.separator, bom=bom)

@@ -1,0 +1,1 @@
+"""What nbgrader's own commands do in a course that calls `plug_in`."""

@@ -1,0 +1,69 @@
+"""The one place that reaches into nbgrader, so that its commands and buttons run our code.
+
+nbgrader's own hooks come too late: before the first preprocessor runs, it has skipped renamed
+notebooks and followed links. tests/hub holds this to the versions that pyproject.toml allows.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from nbgrader.apps import DbAssignmentAddApp, ExportApp
+from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback
+from nbgrader.exchange import ExchangeFactory
+from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
+from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
+from nbgrader.validator import Validator
+
+from grader.nbgrader_plugin import staff_steps, student_steps, validate_button
+
+Method = Callable[..., Any]
+
+
+# Jupyter's servers read the configuration again for every request.
+@cache
+def install() -> None:
+    GenerateAssignment.start = staff_steps.generate_assignment
+    Autograde.start = staff_steps.autograde
+    GenerateFeedback.start = staff_steps.generate_feedback
+    Validator.validate = validate_button.validate
+
+    # Only defaults change, so a plug-in that any configuration file names, such as ngshare's, wins.
+    ExchangeFactory.release_assignment.default_value = staff_steps.ReleaseAssignment
+    ExchangeFactory.collect.default_value = staff_steps.Collect
+    ExchangeFactory.release_feedback.default_value = staff_steps.ReleaseFeedback
+    ExchangeFactory.list.default_value = student_steps.List
+    ExchangeFactory.fetch_assignment.default_value = student_steps.FetchAssignment
+    ExchangeFactory.submit.default_value = student_steps.Submit
+
+    ExportApp.init_plugin = following_deadlines(ExportApp.init_plugin)
+    DbAssignmentAddApp.start = following_deadlines(DbAssignmentAddApp.start)
+    AssignmentHandler.put = following_deadlines(AssignmentHandler.put)
+    AssignmentHandler.get_json_body = in_course_zone(AssignmentHandler.get_json_body)
+    AssignmentList.submit_assignment = without_traceback(AssignmentList.submit_assignment)
+
+
+def following_deadlines(method: Method) -> Method:
+    def wrapped(self: Any, *arguments: Any, **options: Any) -> None:
+        method(self, *arguments, **options)
+        # A request handler keeps nbgrader's configuration in its `api`.
+        staff_steps.follow_deadlines(getattr(self, "api", self))
+
+    return wrapped
+
+
+def in_course_zone(method: Method) -> Method:
+    def wrapped(handler: Any) -> Any:
+        return staff_steps.with_true_offset(handler.api, method(handler))
+
+    return wrapped
+
+
+def without_traceback(method: Method) -> Method:
+    def wrapped(*arguments: Any) -> Any:
+        answer = method(*arguments)
+        if not answer["success"]:
+            answer["value"] = answer["value"].rpartition("ExchangeError: ")[2]
+        return answer
+
+    return wrapped

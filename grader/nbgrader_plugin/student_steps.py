@@ -1,0 +1,148 @@
+"""What students' commands and JupyterLab panels do once `redirect` is installed."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from nbgrader.exchange import ExchangeFactory, default
+from nbgrader.utils import get_username, parse_utc
+
+from grader.engine.worker.workdir import write_files
+from grader.exchange import folders
+from grader.exchange.attempts import (
+    SECRET,
+    Refused,
+    change_time,
+    flush,
+    read_attempt,
+    set_modes,
+)
+from grader.exchange.notices import Notice
+from grader.gradebook.due_dates import TIMESTAMP_FILE, as_timestamp
+from grader.repair.submission import read_submission
+
+# The Assignment List has no column for a due date. It shows an assignment's name and sends that
+# text back with Fetch and Submit, so the date travels behind this mark and is cut off again.
+MARK = " · "
+
+
+class List(default.ExchangeList):  # type: ignore[misc]
+    def list_files(self) -> list[dict[str, Any]]:
+        assignments: list[dict[str, Any]] = super().list_files()
+        if isinstance(self.parent, ExchangeFactory):  # Only the Assignment List asks in this way.
+            for assignment in assignments:
+                for attempt in assignment.get("submissions", ()):
+                    attempt["timestamp"] = self.receipt(attempt)
+                if "submissions" not in assignment:
+                    assignment["assignment_id"] += self.deadline(assignment)
+        return assignments
+
+    def format_outbound_assignment(self, info: dict[str, Any]) -> str:
+        return f"{super().format_outbound_assignment(info)}{self.deadline(info)}"
+
+    def format_inbound_assignment(self, info: dict[str, Any]) -> str:
+        shown = {**info, "timestamp": self.receipt(info)} if self.cached else info
+        return str(super().format_inbound_assignment(shown))
+
+    def notice(self, info: dict[str, Any]) -> Notice:
+        return Notice.read(Path(self.root, info["course_id"]), info["assignment_id"])
+
+    def deadline(self, info: dict[str, Any]) -> str:
+        notice = self.notice(info)
+        past = " (past)" if notice.is_late(datetime.now(UTC).replace(tzinfo=None)) else ""
+        return f"{MARK}{notice.deadline()}{past}" if notice.due else ""
+
+    def receipt(self, info: dict[str, Any]) -> str:
+        try:
+            code = read_attempt(Path(info["path"]), 1000 * self.coursedir.max_dir_size).receipt
+        except Refused:
+            code = "unknown"
+        return self.notice(info).receipt(parse_utc(info["timestamp"]), code)
+
+
+class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
+    def start(self) -> None:
+        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(MARK)[0]
+        super().start()
+        # Classmates can enter a home folder that has Debian's traditional mode.
+        Path(self.dest_path).chmod(0o700)
+        notice = Notice.read(Path(self.course_path), self.coursedir.assignment_id)
+        if notice.due:
+            self.log.info("It is %s", notice.deadline())
+
+
+class Submit(default.ExchangeSubmit):  # type: ignore[misc]
+    def start(self) -> None:
+        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(MARK)[0]
+        super().start()
+
+    def copy_files(self) -> None:
+        student = self.student()
+        self.init_release()
+        self.check_filename_diff()
+        cache = Path(self.cache_path)
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+            cache.chmod(0o700)
+            with tempfile.TemporaryDirectory(prefix=".", dir=cache) as scratch:
+                receipt = self.deliver(student, Path(scratch, "copy"))
+        except (OSError, Refused, RuntimeError) as error:
+            self.fail(f"NOT submitted: {error}. Mend that and submit again.")
+        self.log.info(
+            "Submitted as: %s %s %s",
+            self.coursedir.course_id,
+            self.coursedir.assignment_id,
+            receipt,
+        )
+
+    def student(self) -> str:
+        asked: str = self.coursedir.student_id
+        if folders.is_staff(os.getuid(), Path(self.inbound_path)):
+            return asked if asked != "*" else os.environ.get("JUPYTERHUB_USER") or get_username()
+        own: str = get_username()
+        if asked not in ("*", own):
+            self.fail(f"NOT submitted: you are {own}, and cannot hand in for {asked}.")
+        return own
+
+    def deliver(self, student: str, copy: Path) -> str:
+        """Hand in whole or not at all, and only then keep the copy that the student sees listed."""
+        self.do_copy(self.src_path, copy)
+        (copy / SECRET).write_text(secrets.token_hex(64))
+        attempt = read_attempt(copy, 1000 * self.coursedir.max_dir_size)
+        self.require_gradable(copy)
+        inbound, name = Path(self.inbound_path), self.coursedir.assignment_id
+        draft = Path(tempfile.mkdtemp(prefix=f".{secrets.token_hex(8)}", dir=inbound))
+        try:
+            write_files(draft, attempt.files)
+            flush(draft.rglob("*"))
+            # The exchange's own clock, which is the one that collecting compares with.
+            time = change_time(draft.stat())
+            attempt.files[TIMESTAMP_FILE] = as_timestamp(time)
+            for folder in (copy, draft):
+                write_files(folder, {TIMESTAMP_FILE: attempt.files[TIMESTAMP_FILE]})
+            flush([draft / TIMESTAMP_FILE])
+            # The files have inherited the staff's group from `inbound`.
+            set_modes(draft, files=0o640, folders=0o770)
+            label = f"{student}+{name}+{as_timestamp(time).decode()}"
+            draft.rename(inbound / f"{label}+{secrets.token_urlsafe(9)}")
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        copy.rename(Path(self.cache_path, label))
+        return Notice.read(inbound.parent, name).receipt(time, attempt.receipt)
+
+    def require_gradable(self, copy: Path) -> None:
+        """Now is when the student can still mend what grading would refuse."""
+        submission = read_submission(copy, self.coursedir.ignore)
+        if submission.refused:
+            raise Refused(submission.refused.rstrip("."))
+        for path in Path(self.src_path).glob("*.ipynb"):
+            # nbgrader drops a file over its limit with a warning that the panel never shows.
+            dropped = path.stat().st_size > 1000 * self.coursedir.max_file_size
+            if dropped or path.name in submission.oversized:
+                raise Refused(f"{path.name} is too large; clear its outputs and save it")
+        if not any(copy.rglob("*.ipynb")):
+            raise Refused(f"there is no notebook in {self.src_path}")

@@ -1,0 +1,53 @@
+"""The Validate buttons and `nbgrader validate`, answered by the run that `grader check` makes."""
+
+import html
+from pathlib import Path
+from textwrap import indent
+from typing import Any, cast
+
+from nbgrader.validator import Validator
+
+from grader.errors import GraderError
+from grader.notebook.parse import Unreadable, read_notebook
+from grader.record.result import Score
+
+Findings = dict[str, list[dict[str, str]]]
+
+stock_validate = Validator.validate
+
+
+def validate(validator: Any, filename: str) -> Findings:
+    """In the form of nbgrader's Validator, where nothing at all means success."""
+    from grader.grading.self_check import check_notebook
+
+    try:
+        if read_notebook(Path(filename).read_bytes()).language != "python":
+            # The hub's other courses may teach R or Julia, and use the same button.
+            return cast(Findings, stock_validate(validator, filename))
+        scores = check_notebook(Path(filename))
+    except (GraderError, Unreadable) as error:
+        return {"failed": [failure(Path(filename).name, str(error))]}
+    if validator.invert:
+        kind = "passed"
+        cells = [{"source": one.title} for one in scores if not one.manual and not complaint(one)]
+    else:
+        kind = "failed"
+        cells = [
+            failure(one.title or one.grade_id, text) for one in scores if (text := complaint(one))
+        ]
+    return {kind: cells} if cells else {}
+
+
+def complaint(score: Score) -> str:
+    failed = [verdict for verdict in score.verdicts if not verdict.passed]
+    if score.blank and (failed or (score.manual and score.answer_ids)):
+        return "You have not answered this yet."
+    lines = []
+    for verdict in failed:
+        lines += [f"✗ {verdict.name}", indent(verdict.reason, "  ")]
+        lines.append(verdict.hint and f"  Hint: {verdict.hint}")
+    return "\n".join(filter(None, lines))
+
+
+def failure(title: str, text: str) -> dict[str, str]:
+    return {"source": title, "error": html.escape(text), "raw_error": text}

@@ -1,0 +1,1 @@
+"""Notebooks as data: parse them, find the names in their code, and clean their HTML."""

@@ -1,0 +1,1 @@
+"""The one record of a grade: results, marks, holds and the log."""

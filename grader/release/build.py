@@ -1,0 +1,82 @@
+"""Build a release, vet it, and only then put it in the place of the last one."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from grader.assignment import file_format
+from grader.assignment.snapshot import (
+    SNAPSHOT,
+    Assignment,
+    assemble,
+    read_course_notebook,
+    side_files,
+)
+from grader.checks.visible_references import FILE as VISIBLE_FILE
+from grader.course.config import Course
+from grader.errors import GraderError
+from grader.files import drafting, replace_folder
+from grader.gradebook import outline, schema
+from grader.grading.pipeline import examine
+from grader.notebook.document import Notebook
+from grader.record import store
+from grader.release.leaks import leaks
+from grader.release.validate import vet
+
+
+def from_source(course: Course, name: str) -> Assignment:
+    """The assignment as a release would make it now. The course is left as it is."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _build(course, name, Path(folder))[0]
+
+
+def _build(course: Course, name: str, folder: Path) -> tuple[Assignment, dict[str, Notebook]]:
+    from grader.release.generator import generate, notebooks_in
+
+    source = course.folder("source", name)
+    if not [read_course_notebook(path) for path in notebooks_in(source)]:
+        raise GraderError(f"{source} has no notebook.\nPut the assignment's notebooks there.")
+    stages = generate(course, name, folder)
+    notebooks = {path.stem: read_course_notebook(path) for path in notebooks_in(folder)}
+    sources = {
+        title: {grade_id: cell.source for grade_id, cell in notebook.by_grade_id().items()}
+        for title, notebook in stages.tested.items()
+    }
+    files = side_files(folder, course.ignore)
+    return assemble(name, notebooks, sources, stages.solved, files), stages.tested
+
+
+def release(course: Course, name: str, force: bool = False) -> list[str]:
+    """Returns the faults that `force` overrode."""
+    destination = course.folder("release", name)
+    with store.lock(course, name), drafting(destination) as draft:
+        assignment, tested = _build(course, name, draft)
+        with examine(course, assignment, sandbox="if available") as examiner:
+            faults, references = vet(examiner)
+        faults += leaks(assignment)
+        _refuse(name, faults, force)
+        if references:
+            (draft / VISIBLE_FILE).write_bytes(references)
+            assignment = replace(assignment, files={**assignment.files, VISIBLE_FILE: references})
+        snapshot = course.private(name) / f".{SNAPSHOT}"
+        snapshot.write_bytes(file_format.dumps(assignment))
+        with schema.connect(course, create=True) as connection:
+            outline.ensure_assignment(course, connection, name)
+            before = outline.read_outline(connection, name)
+            faults += [
+                f"{grade_id} is gone, and with it would go the marks and comments given by hand"
+                for grade_id in outline.marks_at_stake(connection, before, tested)
+            ]
+            _refuse(name, faults, force)
+            outline.save_outline(connection, before, tested)
+        snapshot.replace(snapshot.with_name(SNAPSHOT))
+        replace_folder(draft, destination)
+    return faults
+
+
+def _refuse(name: str, faults: list[str], force: bool) -> None:
+    if faults and not force:
+        listed = "".join(f"- {fault}\n" for fault in faults)
+        raise GraderError(
+            f"{name} was not released:\n{listed}Mend the source, or release it anyway with --force."
+        )

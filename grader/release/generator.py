@@ -1,0 +1,118 @@
+"""nbgrader's own release step, run into a folder of our choice and without the gradebook."""
+
+import copy
+import json
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nbgrader.converters import BaseConverter, GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import ClearSolutions, SaveCells
+from traitlets import TraitError
+
+from grader.course.config import CONFIG_FILE, Course
+from grader.errors import GraderError
+from grader.notebook.document import Notebook
+from grader.notebook.parse import read_notebook
+
+
+@dataclass
+class Stages:
+    """The notebooks, by name, as they were on the way to the release."""
+
+    solved: dict[str, Notebook] = field(default_factory=dict)
+    tested: dict[str, Notebook] = field(default_factory=dict)
+    """Without solutions but with hidden tests, which is what the gradebook keeps."""
+
+
+class Errors(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.ERROR)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage().strip())
+
+
+class Generator(GenerateAssignment):  # type: ignore[misc]
+    source: Path
+    destination: Path
+
+    def init_notebooks(self) -> None:
+        # nbgrader's own would read brackets in the course's path as a pattern.
+        folder = self._format_source(self.coursedir.assignment_id, ".")
+        self.assignments = {folder: [f"{folder}/{path.name}" for path in notebooks_in(self.source)]}
+
+    def init_destination(self, assignment_id: str, student_id: str) -> bool:
+        return True
+
+    def _format_dest(self, assignment_id: str, student_id: str, escape: bool = False) -> str:
+        return str(self.destination)
+
+    def convert_single_notebook(self, notebook_filename: str) -> None:
+        self.current = Path(notebook_filename)
+        super().convert_single_notebook(notebook_filename)
+
+
+def notebooks_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
+
+
+def generate(course: Course, name: str, destination: Path) -> Stages:
+    stages, errors = Stages(), Errors()
+    log = logging.Logger("release")
+    log.addHandler(errors)
+    config = copy.deepcopy(course.config)
+    config.CourseDirectory.update(root=str(course.root), assignment_id=name)
+    config.CourseDirectory.update(student_id=".", notebook_id="*")
+    config.GenerateAssignment.no_database = True
+    try:
+        generator = Generator(CourseDirectory(config=config), config=config, log=log)
+    except TraitError as error:
+        raise GraderError(f"{CONFIG_FILE} has a bad setting.\n{error}") from error
+    generator.source, generator.destination = course.folder("source", name), destination
+    generator.current = generator.source
+    generator.preprocessors = _with_recorders(generator.preprocessors, stages)
+    try:
+        BaseConverter.start(generator)  # Our own configuration redirects GenerateAssignment's.
+    except NbGraderException as error:
+        traces = [text for text in errors.messages if text.startswith("Traceback")]
+        cause = _cause(traces[0]) if traces else str(error)
+        raise GraderError(
+            f"nbgrader cannot release {generator.current}: {cause}\nMend it and release again."
+        ) from error
+    if stages.solved.keys() != stages.tested.keys() or not stages.tested:
+        raise GraderError(
+            "c.GenerateAssignment.preprocessors lacks ClearSolutions or SaveCells.\nPut them back."
+        )
+    return stages
+
+
+def _cause(traceback: str) -> str:
+    """The first exception's message."""
+    said = (line for line in traceback.splitlines()[1:] if line and not line.startswith(" "))
+    line = next(said, "")
+    return line.partition(": ")[2] or line
+
+
+def _with_recorders(steps: list[Any], stages: Stages) -> list[Any]:
+    def recorder(into: dict[str, Notebook]) -> Any:
+        def record(notebook: Any, resources: Any) -> tuple[Any, Any]:
+            into[resources["nbgrader"]["notebook"]] = read_notebook(json.dumps(notebook).encode())
+            return notebook, resources
+
+        return record
+
+    def is_kind(step: Any, kind: type) -> bool:
+        if isinstance(step, str):
+            return step.endswith(f".{kind.__name__}")
+        return isinstance(step, type) and issubclass(step, kind)
+
+    changed = []
+    for step in steps:
+        if is_kind(step, ClearSolutions):
+            changed.append(recorder(stages.solved))
+        changed.append(recorder(stages.tested) if is_kind(step, SaveCells) else step)
+    return changed

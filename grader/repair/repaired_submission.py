@@ -1,0 +1,95 @@
+"""Turn the files that were handed in into work that can be graded."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from grader.notebook.document import Notebook
+from grader.repair.candidates import Candidate, candidates
+from grader.repair.submission import RECORDS, Submission
+
+_MAX_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Work:
+    """A notebook of the release that was not handed in is in neither of the first two fields."""
+
+    notebooks: dict[str, Notebook]
+    """By name without `.ipynb`. Each has every release cell with a grade id exactly once."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why a notebook could not be read, by name."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The student's other files, relative to the notebooks' folder."""
+    repairs: tuple[str, ...] = ()
+    """What was mended or left out, for staff and student."""
+    flags: tuple[str, ...] = ()
+    """What a person should look at, for staff only."""
+
+
+def repair(submission: Submission, release: Mapping[str, Notebook]) -> Work:
+    if submission.refused:
+        return Work({}, dict.fromkeys(release, submission.refused))
+    notebooks, unreadable, chosen = {}, {}, []
+    repairs = list(submission.problems[:_MAX_PROBLEMS])
+    if more := len(submission.problems[_MAX_PROBLEMS:]):
+        repairs.append(f"{more} more files were left out.")
+    flags = list(repairs)
+    for name, found in candidates(submission, release).items():
+        if not found:
+            repairs.append(_absence(name, submission))
+            continue
+        best = found[0]
+        chosen.append(best.path)
+        if best.alignment is None:
+            unreadable[name] = best.fault
+            continue
+        notebooks[name] = best.alignment.notebook
+        if best.path != f"{name}.ipynb":
+            repairs.append(f"{best.path!r} was graded as {name}.ipynb.")
+        prefix = f"{name}.ipynb: " if len(release) > 1 else ""
+        repairs += [prefix + note for note in best.alignment.repairs]
+        flags += [prefix + flag for flag in best.alignment.flags]
+        flags += _doubts(name, found, submission)
+    files = _side_files(submission, chosen, release)
+    return Work(notebooks, unreadable, files, tuple(repairs), tuple(flags))
+
+
+def _absence(name: str, submission: Submission) -> str:
+    endings = (".zip", ".tar", ".gz", ".7z", ".rar", ".pdf", ".html", ".docx", f"{name.lower()}.py")
+    instead = next((path for path in submission.files if path.lower().endswith(endings)), None)
+    return f"{name}.ipynb was not handed in." + (f" {instead!r} is no notebook." if instead else "")
+
+
+def _doubts(name: str, found: list[Candidate], submission: Submission) -> Iterator[str]:
+    best, *others = found
+    if best.is_foreign:
+        yield f"{best.path!r} hardly resembles {name}.ipynb. Is it from another assignment?"
+    content = submission.files[best.path]
+    if rivals := [repr(file.path) for file in others if submission.files.get(file.path) != content]:
+        passed_over = ", ".join(rivals)
+        yield f"{best.path!r} was graded as the best match for {name}.ipynb, not {passed_over}."
+
+
+def _side_files(
+    submission: Submission, chosen: list[str], release: Collection[str]
+) -> dict[str, bytes]:
+    """Files beside a nested notebook move up with it, and win over those already there."""
+    homes = sorted({path.rpartition("/")[0] + "/" for path in chosen}, key=len, reverse=True)
+    lifted, others = {}, {}
+    for path, data in submission.files.items():
+        if path not in chosen:
+            if home := next((home for home in homes if path.startswith(home)), None):
+                lifted[path.removeprefix(home)] = data
+            else:
+                others[path] = data
+    files: dict[str, bytes] = {}
+    taken = {*RECORDS, *(f"{name}.ipynb" for name in release)}
+    folders: set[str] = set()
+    for path, data in (*lifted.items(), *others.items()):
+        parents = {str(parent) for parent in PurePosixPath(path).parents}
+        if path not in taken and path not in folders and not parents & taken:
+            files[path] = data
+            taken.add(path)
+            folders |= parents
+    return files

@@ -1,0 +1,1 @@
+"""The staff's report on a class."""

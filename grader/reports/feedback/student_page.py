@@ -1,0 +1,117 @@
+"""A page for each notebook of each student, which says what went wrong and why."""
+
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from grader.assignment.snapshot import Assignment, released
+from grader.course.config import Course
+from grader.course.settings import Grader
+from grader.diagnosis.mistakes import Mistakes, known_mistakes
+from grader.errors import GraderError
+from grader.files import write_whole
+from grader.gradebook import due_dates
+from grader.record import store
+from grader.record.grades import Standing, standings
+from grader.record.result import Status
+from grader.repair.repaired_submission import Work
+from grader.reports.feedback.sections import Outcome, Section, sections
+from grader.reports.pages import duration, render
+
+# The exchange finds the student, and the attempt that a page is about, by these.
+RECEIPTS = (due_dates.TIMESTAMP_FILE, "submission_secret.txt")
+
+
+def write_feedback(
+    course: Course,
+    name: str,
+    students: Collection[str] = (),
+    not_graded: Callable[[str], None] = lambda _: None,
+) -> list[Path]:
+    """Write the pages of all graded work. `not_graded` is told who else has handed in."""
+    assignment = released(course, name)
+    handed_in = set(course.students(name))
+    if absent := sorted(set(students) - handed_in):
+        raise GraderError(
+            f"there is no submission of {name} by {absent[0]!r}.\nCheck the student id."
+        )
+    mistakes = None
+    written = []
+    with store.lock(course, name):
+        for standing in standings(course, name, students):
+            pages = {}
+            if standing.status is Status.NOT_GRADED:
+                not_graded(standing.student)
+            elif standing.student in handed_in:
+                mistakes = mistakes or known_mistakes(course, assignment)
+                pages = dict(_pages(course, assignment, standing, mistakes))
+            written += _replace_pages(course, name, standing.student, pages)
+    return written
+
+
+def _pages(
+    course: Course, assignment: Assignment, standing: Standing, mistakes: Mistakes
+) -> Iterator[tuple[str, bytes]]:
+    reveal = course.settings(Grader).reveal_hidden
+    work = store.load_work(course, assignment, standing.student)
+    scores = standing.result.scores if standing.result else ()
+    by_cell = {(score.notebook, score.grade_id): score for score in scores}
+    named = mistakes.diagnose(scores)
+    for name, release in assignment.release.items():
+        released_cells = release.by_grade_id()
+        outcomes = {}
+        for mark in standing.marks:
+            if mark.notebook == name:
+                cell, key = released_cells[mark.grade_id], (name, mark.grade_id)
+                test = assignment.tests[name].get(mark.grade_id, "") if reveal else cell.source
+                outcomes[mark.grade_id] = Outcome(
+                    mark, by_cell.get(key), named.get(key, ""), test if cell.is_test else ""
+                )
+        page = render(
+            "feedback.html",
+            course=course.course_id,
+            assignment=assignment,
+            notebook=name,
+            standing=standing,
+            waiting=sum(mark.points for mark in standing.marks if mark.needs_marking),
+            timing=_timing(course, standing),
+            unreadable=work.unreadable.get(name, ""),
+            is_there=name in work.notebooks,
+            repairs=work.repairs,
+            sections=_sections(assignment, work, name, outcomes),
+            reveal=reveal,
+        )
+        yield name, page
+
+
+def _sections(
+    assignment: Assignment, work: Work, name: str, outcomes: dict[str, Outcome]
+) -> list[Section]:
+    if name not in work.notebooks:
+        return [
+            Section(one.mark.title, [], [one]) for one in outcomes.values() if one.mark.overridden
+        ]
+    return sections(work.notebooks[name], assignment.release[name], outcomes, work.files)
+
+
+def _timing(course: Course, standing: Standing) -> str:
+    if not standing.submitted:
+        return ""
+    handed_in = f"Handed in {due_dates.show_time(course, standing.submitted)}"
+    if not standing.deadline or not standing.seconds_late:
+        return f"{handed_in}."
+    deadline = due_dates.show_time(course, standing.deadline)
+    return f"{handed_in}, {duration(standing.seconds_late)} after your deadline of {deadline}."
+
+
+def _replace_pages(course: Course, name: str, student: str, pages: dict[str, bytes]) -> list[Path]:
+    """Leave nothing in the student's folder that is about an earlier attempt."""
+    folder = course.folder("feedback", name, student)
+    paths = {folder / f"{notebook}.html": page for notebook, page in pages.items()}
+    for stale in {*folder.glob("*.html"), *(folder / one for one in RECEIPTS)} - set(paths):
+        stale.unlink(missing_ok=True)
+    for path, page in paths.items():
+        write_whole(path, page)
+    for receipt in (course.folder("submitted", name, student) / one for one in RECEIPTS):
+        if pages and receipt.is_file() and not receipt.is_symlink():
+            write_whole(folder / receipt.name, receipt.read_bytes())
+    return list(paths)

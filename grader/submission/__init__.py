@@ -1,1 +1,0 @@
-"""Find, read and repair a student's notebooks."""

@@ -1,0 +1,74 @@
+"""Named mistakes and follow-through on the shipped knn assignment."""
+
+from random import Random
+
+import pytest
+from courses import REPOSITORY
+
+from grader.course.config import Course
+from grader.demo.restyle import restyle
+from grader.demo.simulated_class import Choices
+from grader.diagnosis.exercises import exercises
+from grader.diagnosis.known_answers import read_answers
+from grader.diagnosis.mistakes import Mistakes, try_wrong_answer
+from grader.grading.pipeline import examine
+from grader.release.build import from_source
+
+SQUARED = """
+def euclidean_distances(P, q):
+    return [sum((a - b) * (a - b) for a, b in zip(row, q)) for row in P]
+"""
+MANHATTAN = """
+def euclidean_distances(P, q):
+    return np.linalg.norm(P - q, ord=1, axis=-1)
+"""
+
+
+@pytest.fixture(scope="module")
+def knn():
+    course = Course.load(REPOSITORY)
+    assignment = from_source(course, "knn")
+    known = read_answers(course, assignment)
+    wrong = [answer for answer in known if answer.kind == "wrong"]
+    with examine(course, assignment, sandbox="if available") as examiner:
+        tried = examiner.map(lambda one: try_wrong_answer(examiner, assignment, one), wrong)
+        yield examiner, known, Mistakes.of(zip(wrong, tried, strict=True))
+
+
+def grade(examiner, answers):
+    tests = [question.grade_id for question in examiner.assignment.questions]
+    return examiner.grade(examiner.assignment.answered(answers), only=tests).result.scores
+
+
+def test_mistakes_of_a_restyled_class_are_named_and_right_answers_are_not(knn):
+    examiner, known, mistakes = knn
+    sentences = {answer.code: answer.sentence for answer in known if answer.kind == "wrong"}
+    choices = {one.grade_id: Choices(one, known, 0) for one in exercises(examiner.assignment)}
+
+    def student(seed):
+        random = Random(seed)
+        drawn = {name: among.draw(-0.7, random) for name, among in choices.items()}
+        scores = grade(examiner, {name: restyle(code, random) for name, code in drawn.items()})
+        named = mistakes.diagnose(scores)
+        return [
+            (sentences.get(drawn[score.answer_ids[0]]), named.get(("knn", score.grade_id)))
+            for score in scores
+            if not score.manual
+        ]
+
+    pairs = [pair for answers in examiner.map(student, range(10)) for pair in answers]
+    assert all(said in (None, truth) for truth, said in pairs)
+    told = [said == truth for truth, said in pairs if truth]
+    assert len(told) > 30
+    assert sum(told) >= 0.9 * len(told)
+
+
+@pytest.mark.parametrize(("code", "word"), [(SQUARED, "squared"), (MANHATTAN, "Manhattan")])
+def test_one_wrong_distance_function_is_named_and_costs_only_its_own_points(knn, code, word):
+    examiner, _, mistakes = knn
+    scores = grade(examiner, {"distances": code})
+    lost = [score.grade_id for score in scores if not score.manual and score.earned < score.points]
+    assert lost == ["distances-tests"]
+    ((cell, sentence),) = mistakes.diagnose(scores).items()
+    assert cell == ("knn", "distances-tests")
+    assert word in sentence
