@@ -16,7 +16,7 @@ FENCED = re.compile(r"^\s*```.*?^\s*```", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Question:
+class GradedCell:
     notebook: str
     grade_id: str
     title: str
@@ -37,7 +37,7 @@ class Question:
 
 def questions(
     release: Mapping[str, Notebook], tests: Mapping[str, Mapping[str, str]]
-) -> Iterator[Question]:
+) -> Iterator[GradedCell]:
     """Under one heading, different answers are told apart by their grade ids."""
     found = list(_under_headings(release, tests))
     subjects = {each: (each.answer_ids or (each.grade_id,))[0] for each in found}
@@ -51,7 +51,7 @@ def questions(
 
 def _under_headings(
     release: Mapping[str, Notebook], tests: Mapping[str, Mapping[str, str]]
-) -> Iterator[Question]:
+) -> Iterator[GradedCell]:
     for name, notebook in release.items():
         title, tested, untested = "", tuple[str, ...](), list[str]()
         for cell in notebook.cells:
@@ -64,7 +64,7 @@ def _under_headings(
             if not cell.is_graded:
                 continue
             has_hidden = cell.is_test and tests[name][cell.grade_id] != cell.source
-            yield Question(
+            yield GradedCell(
                 notebook=name,
                 grade_id=cell.grade_id,
                 title=title,
@@ -103,7 +103,7 @@ class Answers:
         cells = zip(self.cells, self.is_own, strict=True)
         return "\n\n".join(c.source for c, is_own in cells if is_own and c.cell_type == "code")
 
-    def to(self, question: Question) -> Answer:
+    def to(self, question: GradedCell) -> Answer:
         texts, is_untouched, is_blank = [], True, True
         for grade_id in question.answer_ids:
             place = self.places[grade_id]

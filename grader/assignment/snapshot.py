@@ -12,15 +12,15 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment import file_format
-from grader.assignment.graded_cells import Question, questions
+from grader.assignment.graded_cells import GradedCell, questions
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook import schema
 from grader.gradebook.outline import Outline, read_outline
 from grader.notebook.document import Cell, Notebook
-from grader.notebook.names import Survey, survey
+from grader.notebook.names import CodeFacts, code_facts
 from grader.notebook.parse import Unreadable, read_notebook
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 
 SNAPSHOT = "snapshot"
 SECRET_REGION = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)END \1.*\n?", re.MULTILINE)
@@ -50,23 +50,23 @@ class Assignment:
         return hashlib.sha256(data).hexdigest()
 
     @cached_property
-    def questions(self) -> tuple[Question, ...]:
+    def questions(self) -> tuple[GradedCell, ...]:
         return tuple(questions(self.release, self.tests))
 
     @cached_property
     def has_checks(self) -> bool:
         sources = [text for name in self.release for text in self.instructors_code(name)]
         mentions = [text for text in sources if "grader" in text]
-        return any(name.partition(".")[0] == "grader" for name in survey(mentions).imports)
+        return any(name.partition(".")[0] == "grader" for name in code_facts(mentions).imports)
 
     @cached_property
-    def answers(self) -> Survey:
+    def answers(self) -> CodeFacts:
         notebooks = [*self.release.values(), *self.solution.values()]
         cells = [cell for notebook in notebooks for cell in notebook.cells if cell.is_answer]
-        found = survey(cell.source for cell in cells if cell.cell_type == "code")
+        found = code_facts(cell.source for cell in cells if cell.cell_type == "code")
         # What an ordinary cell defines is the student's to change as well.
         ordinary = (c for n in self.release.values() for c in n.cells if not c.grade_id)
-        found.defined |= survey(c.source for c in ordinary if c.cell_type == "code").defined
+        found.defined |= code_facts(c.source for c in ordinary if c.cell_type == "code").defined
         return found if self.solution else replace(found, is_partial=True, may_write=True)
 
     def text(self, notebook: str, cell: Cell) -> str:
@@ -77,10 +77,12 @@ class Assignment:
         cells = self.release[notebook].cells
         return [self.text(notebook, c) for c in cells if c.cell_type == "code" and not c.is_answer]
 
-    def answered(self, answers: Mapping[str, str], solved: bool = True) -> Work:
+    def answered(self, answers: Mapping[str, str], solved: bool = True) -> RepairedSubmission:
         """The solution, or else the blank release, with other text in some cells."""
         notebooks = self.solution if solved else self.release
-        return Work({name: with_sources(each, answers) for name, each in notebooks.items()})
+        return RepairedSubmission(
+            {name: with_sources(each, answers) for name, each in notebooks.items()}
+        )
 
 
 def with_sources(notebook: Notebook, sources: Mapping[str, str]) -> Notebook:
@@ -161,7 +163,7 @@ def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
             notebook = with_sources(notebook, public)
         for cell in notebook.cells:
             if (title, cell.grade_id) in points:
-                cell.tags["points"] = points[title, cell.grade_id]
+                cell.nbgrader["points"] = points[title, cell.grade_id]
         release[title] = notebook
         if paths[1] in found:
             solved[title] = found[paths[1]]

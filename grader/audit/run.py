@@ -15,9 +15,9 @@ from grader.diagnosis.exercises import Exercise, exercises, solved_but
 from grader.diagnosis.known_answers import KnownAnswer, answers_file, read_answers
 from grader.diagnosis.mistakes import Mistakes, try_wrong_answer
 from grader.grading.pipeline import Examiner, examine
-from grader.record.result import Result, Score
+from grader.record.result import CellScore, Result
 from grader.release.build import from_source
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 
 SEEDS = (0, 1, 2)
 Progress = Callable[[str], None]
@@ -115,7 +115,7 @@ class Auditor:
             ]
 
     def try_wrong(self, answers: Sequence[KnownAnswer]) -> None:
-        def grade(answer: KnownAnswer) -> list[Score]:
+        def grade(answer: KnownAnswer) -> list[CellScore]:
             return try_wrong_answer(self.examiner, self.assignment, answer)
 
         self.progress(f"Trying {len(answers)} wrong answers")
@@ -132,7 +132,7 @@ class Auditor:
                 )
 
     def try_degenerate(self) -> None:
-        def grade(trial: tuple[list[Exercise], str]) -> list[Score]:
+        def grade(trial: tuple[list[Exercise], str]) -> list[CellScore]:
             together, kind = trial
             notebook = together[0].notebook
             answers, tests = degenerate(together, self.assignment.tests[notebook], kind)
@@ -192,11 +192,11 @@ class Auditor:
                 finding = Finding(self._title(marked.exercise), problem, tuple(lines))
                 self.audit.findings.append(finding)
 
-    def _work(self, exercise: Exercise, code: str) -> Work:
+    def _work(self, exercise: Exercise, code: str) -> RepairedSubmission:
         return solved_but(self.assignment, exercise.notebook, {exercise.grade_id: code})
 
-    def _by_question(self, scores: Iterable[Score]) -> dict[str, list[Score]]:
-        questions: dict[str, list[Score]] = {}
+    def _by_question(self, scores: Iterable[CellScore]) -> dict[str, list[CellScore]]:
+        questions: dict[str, list[CellScore]] = {}
         for score in scores:
             questions.setdefault(self.titles[score.notebook, score.grade_id], []).append(score)
         return questions
@@ -213,7 +213,7 @@ class Auditor:
             self.audit.findings.append(Finding(question, problem, tuple(details)))
 
 
-def _losses(scores: Iterable[Score]) -> list[str]:
+def _losses(scores: Iterable[CellScore]) -> list[str]:
     losses = []
     for score in scores:
         if (score.earned or 0) < score.points - 1e-9:
@@ -223,7 +223,7 @@ def _losses(scores: Iterable[Score]) -> list[str]:
     return losses
 
 
-def _gains(scores: Iterable[Score]) -> list[str]:
+def _gains(scores: Iterable[CellScore]) -> list[str]:
     gains = []
     for score in scores:
         if score.earned:

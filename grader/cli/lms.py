@@ -70,8 +70,8 @@ def collect(
 
 
 def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> None:
-    from grader.course.roster import sheet as roster
     from grader.exchange import operations
+    from grader.gradebook.students import enrolled
     from grader.lms.download.importer import enrol
     from grader.record import store
 
@@ -90,7 +90,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
     typer.echo(f"{name}: {len(result.collected)} collected, {len(result.unchanged)} unchanged.")
     accounted = {*course.students(name), *course.excluded_students}
     _names("Collected", result.collected)
-    _names("Missing", (person for person in roster.enrolled(course) if person.id not in accounted))
+    _names("Missing", (person for person in enrolled(course) if person.id not in accounted))
     _lines("Warnings", result.warnings)
 
 

@@ -12,7 +12,7 @@ import typer
 
 from grader.cli.terminal import printable
 from grader.course.config import Course
-from grader.record.result import Score, Status
+from grader.record.result import CellScore, Status
 
 if TYPE_CHECKING:
     from grader.grading.batch import Batch
@@ -42,14 +42,14 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
 
 
 def print_batch(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
-    from grader.record.grades import standings
+    from grader.record.grades import read_grades
 
     if not (batch.graded or batch.unchanged or batch.failed):
         say(f"Nobody has handed in {name}. Submissions go to", "yellow")
         say(f"{course.folder('submitted', name, '<student>')}, or come by `grader collect {name}`.")
         return
     earned, points, attention, statuses = {}, 0.0, [], Counter[str]()
-    for standing in standings(course, name, students):
+    for standing in read_grades(course, name, students):
         statuses[standing.status] += 1
         if (result := standing.result) and standing.student not in batch.failed:
             earned[standing.student], points = result.earned, result.automatic_points
@@ -96,7 +96,7 @@ def _print_list(title: str, lines: Sequence[str], colour: str, limit: int = LIST
 
 
 def print_json(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
-    from grader.record.grades import standings
+    from grader.record.grades import read_grades
 
     rows = [
         {
@@ -112,12 +112,12 @@ def print_json(course: Course, name: str, batch: "Batch", students: Collection[s
             "repairs": standing.result.repairs if standing.result else (),
             "attention": standing.attention,
         }
-        for standing in standings(course, name, students)
+        for standing in read_grades(course, name, students)
     ]
     typer.echo(json.dumps({"assignment": name, **vars(batch), "students": rows}))
 
 
-def print_scores(scores: Sequence[Score]) -> bool:
+def print_scores(scores: Sequence[CellScore]) -> bool:
     """Returns whether every visible test passes."""
     title = None
     for score in scores:

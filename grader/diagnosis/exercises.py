@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from grader.assignment.snapshot import Assignment, with_sources
 from grader.notebook.syntax import Code, bound_names
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ def exercises(assignment: Assignment) -> list[Exercise]:
     return found
 
 
-def solved_but(assignment: Assignment, notebook: str, answers: Mapping[str, str]) -> Work:
+def solved_but(
+    assignment: Assignment, notebook: str, answers: Mapping[str, str]
+) -> RepairedSubmission:
     """The solution, with other answers in one of its notebooks."""
     solution = assignment.solution
-    return Work(solution | {notebook: with_sources(solution[notebook], answers)})
+    return RepairedSubmission(solution | {notebook: with_sources(solution[notebook], answers)})

@@ -15,7 +15,7 @@ from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.files import write_whole
 from grader.grading.pipeline import Examiner, examine
 from grader.notebook.syntax import Code, bound_names, outside_names
-from grader.record.result import Score
+from grader.record.result import CellScore
 
 LIBRARIES = ("grader", "numpy", "pandas", "scikit-learn")
 
@@ -27,14 +27,16 @@ class Mistakes:
     inputs: str = ""
 
     @classmethod
-    def of(cls, tried: Iterable[tuple[KnownAnswer, list[Score]]], inputs: str = "") -> "Mistakes":
+    def of(
+        cls, tried: Iterable[tuple[KnownAnswer, list[CellScore]]], inputs: str = ""
+    ) -> "Mistakes":
         sentences: dict[str, list[str]] = {}
         for answer, scores in tried:
             for score in filter(is_telling, scores):
                 sentences.setdefault(_signature(score), []).append(answer.sentence)
         return cls(sentences, inputs)
 
-    def diagnose(self, scores: Sequence[Score]) -> dict[tuple[str, str], str]:
+    def diagnose(self, scores: Sequence[CellScore]) -> dict[tuple[str, str], str]:
         """A sentence for each of one student's test cells whose mistake is beyond doubt."""
         named = {}
         for position, score in enumerate(scores):
@@ -64,7 +66,7 @@ def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
 
 def try_wrong_answer(
     examiner: Examiner, assignment: Assignment, answer: KnownAnswer
-) -> list[Score]:
+) -> list[CellScore]:
     """The scores of its own tests, in an otherwise solved notebook."""
     notebook, tests = answer.exercise.notebook, answer.exercise.tests
     work = solved_but(assignment, notebook, {answer.exercise.grade_id: answer.code})
@@ -72,19 +74,19 @@ def try_wrong_answer(
     return [score for score in scores if score.notebook == notebook]
 
 
-def _signature(score: Score) -> str:
-    return " ".join([score.notebook, score.grade_id, *score.behaviour])
+def _signature(score: CellScore) -> str:
+    return " ".join([score.notebook, score.grade_id, *score.fingerprint])
 
 
-def is_telling(score: Score) -> bool:
+def is_telling(score: CellScore) -> bool:
     """An error says little unless other checks pass, as unrelated mistakes raise it too."""
     failed = [verdict for verdict in score.verdicts if not verdict.passed]
-    if any(not verdict.behaviour.startswith("error:") for verdict in failed):
+    if any(not verdict.fingerprint.startswith("error:") for verdict in failed):
         return True
     return bool(failed) and any(verdict.passed and verdict.weight for verdict in score.verdicts)
 
 
-def _may_inherit(score: Score, earlier: Sequence[Score]) -> bool:
+def _may_inherit(score: CellScore, earlier: Sequence[CellScore]) -> bool:
     """Whether the answer uses a failed earlier one that follow-through did not stand in for."""
     replaced = {name for verdict in score.verdicts for name in verdict.retried}
     used = outside_names(score.answer) - replaced

@@ -8,10 +8,10 @@ from typing import Any
 from traitlets.config import Config
 
 from grader.course.config import Course, read_config
-from grader.course.roster import sheet
 from grader.doctor.finding import Finding
 from grader.errors import GraderError
 from grader.exchange import folders, operations
+from grader.gradebook.students import enrolled
 from grader.hub import roles
 
 SHARED = "a file exchange cannot tell students apart who share one Unix account"
@@ -27,7 +27,7 @@ def accounts(course: Course) -> Iterator[Finding]:
         yield Finding("note", f"this is the try-out hub's exchange, and {SHARED}", NGSHARE)
     elif sign := sign_of_sharing(course):
         yield Finding("FAIL", f"{sign}, and {SHARED}", NGSHARE)
-    elif missing := [one.id for one in sheet.enrolled(course) if not folders.account(one.id)]:
+    elif missing := [one.id for one in enrolled(course) if not folders.account(one.id)]:
         text = f"{len(missing)} on the roster have no Unix account here, such as {missing[0]}"
         yield Finding("FAIL", f"{text}, and {SHARED}", NGSHARE)
     else:
@@ -38,7 +38,7 @@ def sign_of_sharing(course: Course) -> str:
     if folders.account_name(os.getuid()) == "jovyan":
         return "this is the account jovyan, which everybody has in Jupyter's containers"
     names: dict[int, set[str]] = {}
-    for person in sheet.enrolled(course):
+    for person in enrolled(course):
         if account := folders.account(person.id):
             names.setdefault(account.pw_uid, set()).add(person.id)
     for entry in folders.course_folder(course).glob("inbound/[!.]*+*"):
@@ -76,7 +76,7 @@ def configured_faults(course: Course, c: Config) -> Iterator[Finding]:
     opening = with_scope(roles.access_scope(name), "access:services")
     if not any(role.get("users") or role.get("groups") for role in opening):
         yield Finding("FAIL", f"nobody has the scope {roles.access_scope(name)}", SET_UP)
-    students = {person.id for person in sheet.enrolled(course)}
+    students = {person.id for person in enrolled(course)}
     for role in opening:
         if both := sorted(students & set(role.get("users", ()))):
             text = f"on the roster, yet able to open the Formgrader: {', '.join(both)}"
@@ -112,7 +112,7 @@ def live_roster(course: Course) -> Finding:
     except requests.RequestException as error:
         raise GraderError(f"the hub does not show the group {group}: {error}\n{SET_UP}") from error
     members = set(answer.json()["users"])
-    if absent := [one.id for one in sheet.enrolled(course) if one.id.lower() not in members]:
+    if absent := [one.id for one in enrolled(course) if one.id.lower() not in members]:
         text = f"{len(absent)} on the roster, such as {absent[0]}, are not in the group {group}"
         return Finding("FAIL", text, "Restart the hub, or add them on its admin page.")
     return Finding("ok", f"everybody on the roster is in the group {group}")

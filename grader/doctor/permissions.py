@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import get_args
 
 from grader.course.config import Course, Step
-from grader.course.roster import sheet
 from grader.doctor.finding import Finding, command
 from grader.exchange import folders, operations, publisher
 from grader.gradebook import schema
+from grader.gradebook.students import enrolled
 
 
 def mode(path: Path) -> int:
@@ -92,7 +92,7 @@ def foreign_files(course: Course) -> Iterator[Finding]:
 
 
 def open_homes(course: Course) -> Iterator[Finding]:
-    accounts = (folders.account(person.id) for person in sheet.enrolled(course))
+    accounts = (folders.account(person.id) for person in enrolled(course))
     homes = [Path(account.pw_dir) for account in accounts if account]
     if readable := [home for home in homes if home.is_dir() and mode(home) & 0o077]:
         yield Finding(

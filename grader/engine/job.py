@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from grader.checks.runner import Observation
 from grader.engine.transcript import Cause, Place
-from grader.notebook.names import Survey
+from grader.notebook.names import CodeFacts
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Setup:
     given: tuple[str, ...]
     """The instructor's code cells other than tests."""
     tests: tuple[str, ...]
-    answers: Survey
+    answers: CodeFacts
     """The global names and the imports of the solution, without its code or its strings."""
     files: Mapping[str, bytes]
     landlock: int

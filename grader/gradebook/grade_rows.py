@@ -13,7 +13,7 @@ from grader.gradebook.schema import cells, comments, grades, submissions, submit
 
 
 @dataclass(frozen=True)
-class Grade:
+class GradeRow:
     score: float | None = None
     needs_marking: bool = True
     overridden: bool = False
@@ -25,7 +25,7 @@ class Record:
     extension: timedelta | None = None
     penalty: float = 0.0
     flagged: bool = False
-    grades: dict[tuple[str, str], Grade] = field(default_factory=dict)
+    grades: dict[tuple[str, str], GradeRow] = field(default_factory=dict)
     """By notebook and grade id, as are the comments."""
     comments: dict[tuple[str, str], str] = field(default_factory=dict)
 
@@ -53,7 +53,7 @@ def read_records(
         SCORE, *grades.c["needs_manual_grade", "manual_score"]
     )
     for student, notebook, cell, score, flag, manual in connection.execute(scores):
-        grade = Grade(score, bool(flag) or score is None, manual is not None)
+        grade = GradeRow(score, bool(flag) or score is None, manual is not None)
         records[student].grades[notebook, cell] = grade
 
     texts = _by_cell(query, comments).add_columns(comments.c.manual_comment)

@@ -81,7 +81,7 @@ def read_outline(connection: sa.Connection, name: str) -> Outline:
 
 def roles(cell: Cell) -> list[str]:
     tags = {"GradeCell": "grade", "SolutionCell": "solution", "TaskCell": "task"}
-    return [role for role, tag in tags.items() if cell.tags.get(tag)]
+    return [role for role, tag in tags.items() if cell.nbgrader.get(tag)]
 
 
 def marks_at_stake(
@@ -141,7 +141,7 @@ def save_outline(
         notebook_id = _put(connection, book.notebooks, outline.notebooks.get(name), row)
         for grade_id, cell in notebook.by_grade_id().items():
             named = {"name": grade_id, "notebook_id": notebook_id}
-            text = {"source": cell.source, "checksum": cell.tags.get("checksum")}
+            text = {"source": cell.source, "checksum": cell.nbgrader.get("checksum")}
             kind = {"cell_type": cell.cell_type, "locked": cell.is_locked}
             _put(connection, book.source_cells, None, {**named, **text, **kind})
             for role in roles(cell):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.assignment.graded_cells import Key, Question
+from grader.assignment.graded_cells import GradedCell, Key
 from grader.engine.transcript import Checked
 from grader.grading.reference import Reference
 from grader.record.result import Verdict
@@ -15,7 +15,7 @@ class Retry:
     """One more run, with the reference's version of some names."""
 
     variables: dict[Key, dict[str, bytes]] = field(default_factory=dict)
-    checks: dict[Question, list[Checked]] = field(default_factory=dict)
+    checks: dict[GradedCell, list[Checked]] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -23,7 +23,7 @@ class Retry:
 
 
 def retries(
-    questions: Sequence[Question],
+    questions: Sequence[GradedCell],
     names: Mapping[Key, set[str]],
     reference: Reference,
     verdicts: Mapping[Key, Sequence[Verdict]],
@@ -31,7 +31,7 @@ def retries(
 ) -> list[Retry]:
     """Checks that need the same names share a run. No other check sees those names replaced."""
     by_need: defaultdict[frozenset[tuple[Key, str]], Retry] = defaultdict(Retry)
-    makers: dict[tuple[str, str], list[Question]] = {}
+    makers: dict[tuple[str, str], list[GradedCell]] = {}
     for question in questions:
         key = question.key
         for name in names.get(key, ()):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from grader.assignment.graded_cells import Key, Question
+from grader.assignment.graded_cells import GradedCell, Key
 from grader.checks import messages
 from grader.checks.runner import Observation
 from grader.engine.host.engine import Engine
@@ -59,7 +59,7 @@ class Judge:
 
     def checks(
         self,
-        expected: Mapping[Question, Sequence[Checked]],
+        expected: Mapping[GradedCell, Sequence[Checked]],
         comparer: Comparer,
     ) -> dict[Key, list[Verdict]]:
         matched = [
@@ -76,7 +76,7 @@ class Judge:
             verdicts[question.key].append(self._verdict(question, reference, got, wrong))
         return verdicts
 
-    def _arrival(self, question: Question, reference: Checked) -> Checked | None:
+    def _arrival(self, question: GradedCell, reference: Checked) -> Checked | None:
         events = self.transcript.cells[self.plan.numbers[question.key]]
         found = [e for e in events if isinstance(e, Checked) and e.name == reference.name]
         if len(found) > 1:
@@ -85,7 +85,7 @@ class Judge:
 
     def _verdict(
         self,
-        question: Question,
+        question: GradedCell,
         reference: Checked,
         got: Checked | None,
         wrong: "dict[int, Mismatch]",
@@ -97,20 +97,22 @@ class Judge:
         if got.forbidden:
             entry = got.forbidden if got.forbidden in reference.forbid else "a library"
             reason = messages.explain_forbidden(entry)
-            return replace(failed, reason=reason, behaviour=f"forbidden:{entry}")
+            return replace(failed, reason=reason, fingerprint=f"forbidden:{entry}")
         if got.failure and not (wrong and got.failure.cause == "error"):
             return self._failed(failed, question, got.failure)
         if wrong:
             # Which of the values are right is part of the behaviour, and so is a later error.
-            marks = [(n, each.behaviour) for n, each in wrong.items()], len(got.observations)
-            behaviour = hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+            marks = [(n, each.fingerprint) for n, each in wrong.items()], len(got.observations)
+            fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
             first = wrong[min(wrong)]
-            return replace(failed, reason=first.reason, detail=first.detail, behaviour=behaviour)
+            return replace(
+                failed, reason=first.reason, detail=first.detail, fingerprint=fingerprint
+            )
         if len(got.observations) != len(reference.observations):
-            return replace(failed, reason=messages.DIFFERENT_COUNT, behaviour="error:count")
+            return replace(failed, reason=messages.DIFFERENT_COUNT, fingerprint="error:count")
         return replace(failed, passed=True, hint="")
 
-    def plain(self, question: Question) -> tuple[float, Verdict]:
+    def plain(self, question: GradedCell) -> tuple[float, Verdict]:
         """The points and the verdict of a test cell without checks."""
         verdict = Verdict("Hidden tests" if question.has_hidden else "Tests", False)
         verdict = replace(verdict, hidden=question.has_hidden)
@@ -124,12 +126,12 @@ class Judge:
         reason = (
             "Your result meets only part of the test." if earned else "No part of the test passed."
         )
-        behaviour = f"error:earned {earned:g}"
+        fingerprint = f"error:earned {earned:g}"
         return earned, replace(
-            verdict, reason=reason, detail=f"score: {number}", behaviour=behaviour
+            verdict, reason=reason, detail=f"score: {number}", fingerprint=fingerprint
         )
 
-    def _failure(self, question: Question) -> Failure | None:
+    def _failure(self, question: GradedCell) -> Failure | None:
         """Silence is no pass: a cell must be known to have finished, once."""
         events = self.transcript.cells[self.plan.numbers[question.key]]
         if raised := next((event for event in events if isinstance(event, Raised)), None):
@@ -139,17 +141,17 @@ class Judge:
             return None
         return Failure("rigged" if finishes else self.transcript.abandoned or "crash")
 
-    def _failed(self, verdict: Verdict, question: Question, failure: Failure) -> Verdict:
+    def _failed(self, verdict: Verdict, question: GradedCell, failure: Failure) -> Verdict:
         reason, detail = explain(failure, self.plan, self.limits), failure.text
         if failure.kind == "NameError" and (cause := next(self._answer_failures(question), None)):
             failure, detail = cause, f"{detail}\nThe answer cell: {cause.text}"
             reason = explain(cause, self.plan, self.limits)
             if cause.kind != "NotImplementedError":
                 reason = f"Your answer cell did not run to its end. {reason}"
-        behaviour = f"error:{error_type(failure)}"
-        return replace(verdict, reason=reason, detail=detail, behaviour=behaviour)
+        fingerprint = f"error:{error_type(failure)}"
+        return replace(verdict, reason=reason, detail=detail, fingerprint=fingerprint)
 
-    def _answer_failures(self, question: Question) -> Iterator[Failure]:
+    def _answer_failures(self, question: GradedCell) -> Iterator[Failure]:
         for grade_id in question.answer_ids:
             events = self.transcript.cells[self.plan.numbers[question.notebook, grade_id]]
             yield from (event.failure for event in events if isinstance(event, Raised))

@@ -25,9 +25,9 @@ from grader.grading.plan import Plan
 from grader.grading.reference import Reference, names_by_question, read_reference, to_capture
 from grader.grading.staff_notebook import annotated
 from grader.notebook.document import Notebook
-from grader.notebook.names import survey
+from grader.notebook.names import code_facts
 from grader.record.result import Result, Verdict
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 
 Sandboxing = Literal["required", "if available", "off"]
 
@@ -90,12 +90,12 @@ class Examiner:
     @cached_property
     def libraries(self) -> set[str]:
         sources = (s for n in self.assignment.release for s in self.assignment.instructors_code(n))
-        imported = {name.partition(".")[0] for name in survey(sources).imports}
+        imported = {name.partition(".")[0] for name in code_facts(sources).imports}
         return imported - set(self.engine.libraries()[1])
 
     def grade(
         self,
-        work: Work,
+        work: RepairedSubmission,
         student: str = "",
         *,
         seed: int = 0,
@@ -138,6 +138,7 @@ class Examiner:
             status=score.status(work, judge.transcript),
             scores=scores,
             repairs=(*work.repairs, *score.unreadable(work)),
+            unreadable=tuple(work.unreadable),
             flags=(*work.flags, *flags, *score.flags(judge, reference)),
             code="\n\n".join(each.code for each in answers.values()),
         )

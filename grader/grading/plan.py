@@ -14,7 +14,7 @@ from grader.course.settings import Grader
 from grader.engine.job import CodeCell, Limits, Setup
 from grader.errors import GraderError
 from grader.notebook.document import Cell
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 
 CELL_TIMEOUT = 30
 
@@ -71,12 +71,12 @@ class Located:
 class Plan:
     """The cells of a piece of work that run, under the numbers that the transcript gives them."""
 
-    def __init__(self, assignment: Assignment, work: Work) -> None:
+    def __init__(self, assignment: Assignment, work: RepairedSubmission) -> None:
         self.assignment = assignment
         self.cells = dict(enumerate(self._runnable(work), 1))
         self.numbers = {each.key: n for n, each in self.cells.items() if each.cell.grade_id}
 
-    def _runnable(self, work: Work) -> Iterator[Located]:
+    def _runnable(self, work: RepairedSubmission) -> Iterator[Located]:
         for name in sorted(work.notebooks):
             for index, cell in enumerate(work.notebooks[name].cells):
                 tags = cell.metadata.get("tags")
@@ -107,7 +107,7 @@ class Plan:
         return tuple(map(tuple, notebooks.values()))
 
 
-def own_files(course: Course, assignment: Assignment, work: Work) -> dict[str, bytes]:
+def own_files(course: Course, assignment: Assignment, work: RepairedSubmission) -> dict[str, bytes]:
     """The student's files that count. As in nbgrader, the course's own take their place."""
     kept = course.option("exclude_overwriting", {}, "Autograde").get(assignment.name, [])
     given = {PurePosixPath(name) for name in assignment.files}
@@ -126,7 +126,10 @@ def own_files(course: Course, assignment: Assignment, work: Work) -> dict[str, b
 
 
 def job_files(
-    assignment: Assignment, work: Work, own: Mapping[str, bytes], libraries: Collection[str]
+    assignment: Assignment,
+    work: RepairedSubmission,
+    own: Mapping[str, bytes],
+    libraries: Collection[str],
 ) -> tuple[dict[str, bytes], list[str]]:
     """What the notebooks find beside them, and the files left out for posing as a library."""
     modules = {*libraries, *(name.removesuffix(".py") for name in assignment.files)}

@@ -7,7 +7,7 @@ from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.engine.transcript import Captured, Checked, Failure, Raised, Transcript
 from grader.grading.plan import Plan
-from grader.notebook.names import survey
+from grader.notebook.names import code_facts
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ def names_by_question(assignment: Assignment) -> dict[Key, set[str]]:
     """The globals that the solution's answers to each question make."""
     cells = {name: notebook.by_grade_id() for name, notebook in assignment.solution.items()}
     return {
-        question.key: survey(cells[question.notebook][a].source for a in question.answer_ids).names
+        question.key: code_facts(
+            cells[question.notebook][a].source for a in question.answer_ids
+        ).names
         for question in assignment.questions
         if not question.manual and cells
     }
@@ -32,7 +34,9 @@ def names_by_question(assignment: Assignment) -> dict[Key, set[str]]:
 
 def to_capture(assignment: Assignment, names: Mapping[Key, set[str]]) -> dict[Key, set[str]]:
     """Those that a `uses=` may name: the tests have them as strings."""
-    quoted = survey(text for texts in assignment.tests.values() for text in texts.values()).quoted
+    quoted = code_facts(
+        text for texts in assignment.tests.values() for text in texts.values()
+    ).quoted
     return {key: made & quoted for key, made in names.items()}
 
 

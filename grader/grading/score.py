@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from grader.assignment.graded_cells import Answer, Question
+from grader.assignment.graded_cells import Answer, GradedCell
 from grader.engine.transcript import Cause, Checked, Failure, Raised, Transcript
 from grader.grading.failure_messages import summary
 from grader.grading.judge import Judge, share
 from grader.grading.reference import Reference
-from grader.record.result import Score, Status, Verdict
-from grader.repair.repaired_submission import Work
+from grader.record.result import CellScore, Status, Verdict
+from grader.repair.repaired_submission import RepairedSubmission
 
 MOST_FLAGS = 20
 FATAL: set[Cause] = {"crash", "memory", "disk", "processes", "output"}
@@ -16,17 +16,17 @@ DENIAL = "PermissionError"
 
 
 def score(
-    question: Question,
-    work: Work,
+    question: GradedCell,
+    work: RepairedSubmission,
     answer: Answer | None,
     verdicts: Sequence[Verdict] | None,
     judge: Judge,
     reference: Reference,
-) -> Score:
+) -> CellScore:
     earned: float | None
     if answer is None:
         what = "could not be read" if question.notebook in work.unreadable else "was not handed in"
-        absent = Verdict("Tests", False, reason=f"The notebook {what}.", behaviour="error:absent")
+        absent = Verdict("Tests", False, reason=f"The notebook {what}.", fingerprint="error:absent")
         earned, verdicts = 0, [] if question.manual else [absent]
     elif question.manual:
         earned = 0 if answer.is_untouched else None
@@ -37,7 +37,7 @@ def score(
         verdicts = [verdict]
     else:
         earned = share(question.points, verdicts)
-    return Score(
+    return CellScore(
         notebook=question.notebook,
         grade_id=question.grade_id,
         title=question.title,
@@ -58,7 +58,7 @@ def _failures(transcript: Transcript) -> Iterator[tuple[int, Failure]]:
                 yield number, event.failure
 
 
-def status(work: Work, transcript: Transcript) -> Status:
+def status(work: RepairedSubmission, transcript: Transcript) -> Status:
     causes = {failure.cause for _, failure in _failures(transcript)} | {transcript.abandoned}
     if not work.notebooks:
         return Status.UNREADABLE if work.unreadable else Status.MISSING
@@ -77,7 +77,7 @@ def denial(transcript: Transcript) -> str:
     return next((failure.text.partition("\n")[0][:200] for failure in denied), "")
 
 
-def unreadable(work: Work) -> list[str]:
+def unreadable(work: RepairedSubmission) -> list[str]:
     return [f"{name}.ipynb could not be read. {why}" for name, why in work.unreadable.items()]
 
 

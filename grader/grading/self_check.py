@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from grader.assignment.graded_cells import Answer, Key, Question
+from grader.assignment.graded_cells import Answer, GradedCell, Key
 from grader.assignment.snapshot import Assignment, assemble, read_course_notebook
 from grader.checks import visible_references
 from grader.course.config import Course
@@ -19,7 +19,7 @@ from grader.grading.judge import Comparer, Judge
 from grader.grading.pipeline import landlock_for
 from grader.grading.reference import Reference
 from grader.notebook.document import Cell, Notebook
-from grader.record.result import Score, Verdict
+from grader.record.result import CellScore, Verdict
 from grader.repair.locked_cells import is_as_released
 
 EDITED = Verdict(
@@ -29,7 +29,7 @@ EDITED = Verdict(
 )
 
 
-def check_notebook(path: Path) -> list[Score]:
+def check_notebook(path: Path) -> list[CellScore]:
     """The notebook runs in its own folder, as it would in a kernel."""
     notebook = _without_copies(read_course_notebook(path))
     cells = notebook.by_grade_id()
@@ -37,7 +37,7 @@ def check_notebook(path: Path) -> list[Score]:
     assignment = assemble(path.stem, {path.stem: notebook}, {path.stem: sources}, {}, {})
     if not assignment.questions:
         raise GraderError(f"{path} has no tests.\nIs it a notebook that was handed out to you?")
-    is_released = any("checksum" in cell.tags for cell in cells.values())
+    is_released = any("checksum" in cell.nbgrader for cell in cells.values())
     judge, verdicts = _run(assignment, path, is_released)
     scores = []
     for question in assignment.questions:
@@ -45,7 +45,7 @@ def check_notebook(path: Path) -> list[Score]:
         is_blank = bool(written) and all(map(is_as_released, written))
         answer = Answer("\n\n".join(cell.source for cell in written), is_blank, is_blank)
         cell = cells[question.grade_id]
-        is_edited = cell.is_test and "checksum" in cell.tags and not is_as_released(cell)
+        is_edited = cell.is_test and "checksum" in cell.nbgrader and not is_as_released(cell)
         found = [EDITED] if is_edited else verdicts.get(question.key)
         work = assignment.answered({}, solved=False)
         scores.append(score.score(question, work, answer, found, judge, Reference()))
@@ -78,7 +78,7 @@ def _run(
     engine = Engine(replace(setup, private=()), forks=1)
     try:
         judge = Judge(plan, engine.run(job), limits)
-        expected: dict[Question, list[Checked]] = {}
+        expected: dict[GradedCell, list[Checked]] = {}
         for question in assignment.questions:
             events = judge.transcript.cells[plan.numbers.get(question.key, 0)]
             if checks := [event for event in events if isinstance(event, Checked)]:
@@ -91,8 +91,8 @@ def _run(
 
 
 def _with_references(
-    arrived: dict[Question, list[Checked]], path: Path
-) -> dict[Question, list[Checked]]:
+    arrived: dict[GradedCell, list[Checked]], path: Path
+) -> dict[GradedCell, list[Checked]]:
     try:
         references = visible_references.load(path.read_bytes())
     except FileNotFoundError as error:

@@ -8,11 +8,13 @@ from grader.engine.transcript import CellEvent, Checked, Displayed, Printed, Rai
 from grader.grading.failure_messages import summary
 from grader.grading.judge import Judge
 from grader.notebook.document import Notebook
-from grader.record.result import Score, Verdict
-from grader.repair.repaired_submission import Work
+from grader.record.result import CellScore, Verdict
+from grader.repair.repaired_submission import RepairedSubmission
 
 
-def annotated(work: Work, judge: Judge, scores: Sequence[Score]) -> dict[str, Notebook]:
+def annotated(
+    work: RepairedSubmission, judge: Judge, scores: Sequence[CellScore]
+) -> dict[str, Notebook]:
     plan = judge.plan
     verdicts = {(score.notebook, score.grade_id): score.verdicts for score in scores}
     outputs = {}

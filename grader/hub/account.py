@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 from grader.course.config import CONFIG_FILE, Course
-from grader.course.roster import sheet as roster
+from grader.course.roster.sheet import read_roster
 from grader.errors import GraderError
 from grader.exchange import folders, operations
+from grader.gradebook.students import enrol, enrolled
 
 
 def prepare(root: Path, sheet: Path | None) -> dict[str, str | list[str]]:
@@ -27,8 +28,8 @@ def prepare(root: Path, sheet: Path | None) -> dict[str, str | list[str]]:
             )
         folders.prepare(course)
     if sheet:
-        roster.enrol(course, roster.read_roster(sheet))
-    return {"course_id": course.course_id, "students": [one.id for one in roster.enrolled(course)]}
+        enrol(course, read_roster(sheet))
+    return {"course_id": course.course_id, "students": [one.id for one in enrolled(course)]}
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from nbgrader.validator import Validator
 
 from grader.errors import GraderError
 from grader.notebook.parse import Unreadable, read_notebook
-from grader.record.result import Score
+from grader.record.result import CellScore
 
 Findings = dict[str, list[dict[str, str]]]
 
@@ -38,7 +38,7 @@ def validate(validator: Any, filename: str) -> Findings:
     return {kind: cells} if cells else {}
 
 
-def complaint(score: Score) -> str:
+def complaint(score: CellScore) -> str:
     failed = [verdict for verdict in score.verdicts if not verdict.passed]
     if score.blank and (failed or (score.manual and score.answer_ids)):
         return "You have not answered this yet."

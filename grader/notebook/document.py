@@ -19,7 +19,7 @@ class Cell:
     attachments: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def tags(self) -> dict[str, Any]:
+    def nbgrader(self) -> dict[str, Any]:
         """The cell's nbgrader metadata."""
         tags = self.metadata.get("nbgrader")
         return tags if isinstance(tags, dict) else {}
@@ -27,26 +27,26 @@ class Cell:
     @property
     def grade_id(self) -> str:
         """Empty unless the cell is an answer, a test, a task or read-only."""
-        tags = self.tags
+        tags = self.nbgrader
         has_role = tags and any(map(tags.get, ("solution", "locked", "grade", "task")))
         return str(tags.get("grade_id") or "") if has_role else ""
 
     @property
     def is_answer(self) -> bool:
-        return bool(self.tags.get("solution"))
+        return bool(self.nbgrader.get("solution"))
 
     @property
     def is_task(self) -> bool:
-        return bool(self.tags.get("task"))
+        return bool(self.nbgrader.get("task"))
 
     @property
     def is_graded(self) -> bool:
         """Whether the cell has a score, be it automatic or given by a person."""
-        return bool(self.tags.get("grade")) or self.is_task
+        return bool(self.nbgrader.get("grade")) or self.is_task
 
     @property
     def is_test(self) -> bool:
-        return bool(self.tags.get("grade")) and not self.is_answer and self.cell_type == "code"
+        return bool(self.nbgrader.get("grade")) and not self.is_answer and self.cell_type == "code"
 
     @property
     def is_locked(self) -> bool:
@@ -55,7 +55,7 @@ class Cell:
 
     @property
     def points(self) -> float:
-        return float(self.tags.get("points", 0)) if self.is_graded else 0.0
+        return float(self.nbgrader.get("points", 0)) if self.is_graded else 0.0
 
 
 @dataclass(frozen=True)

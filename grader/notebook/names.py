@@ -21,7 +21,7 @@ _PARSING = threading.Lock()
 
 
 @dataclass
-class Survey:
+class CodeFacts:
     imports: set[str] = field(default_factory=set)
     """Dotted names, some of which are members of a module and not modules."""
     required: set[str] = field(default_factory=set)
@@ -52,7 +52,7 @@ class Survey:
         """The globals that the code makes, imports aside."""
         return self.defined | self.assigned
 
-    def effects(self) -> "Survey":
+    def effects(self) -> "CodeFacts":
         """What the code does to its surroundings, without the words that could give it away."""
         return replace(self, local=set(), mentioned=set(), called=set(), quoted=set())
 
@@ -69,8 +69,8 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
-def survey(sources: Iterable[str]) -> Survey:
-    found = Survey()
+def code_facts(sources: Iterable[str]) -> CodeFacts:
+    found = CodeFacts()
     for source in sources:
         found.may_write |= bool(WRITES_FILES.search(source))
         found.moves |= "chdir" in source or "%cd" in source
@@ -88,7 +88,7 @@ def bound_by(node: ast.AST) -> list[str]:
     return [node.name] if isinstance(node, DEFINITIONS) else []
 
 
-def _visit(node: ast.AST, found: Survey, scope: set[str], is_top: bool = False) -> None:
+def _visit(node: ast.AST, found: CodeFacts, scope: set[str], is_top: bool = False) -> None:
     match node:
         case ast.Import(aliases) | ast.ImportFrom(names=aliases, level=0):
             package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

@@ -46,7 +46,7 @@ class _Page:
             source = html.escape(source)
         elif cell.cell_type == "markdown" and not self._is_instructors(source, attachments):
             source, attachments = self._markdown(source, attachments), {}
-        metadata = {"nbgrader": cell.tags} if _GRADE_ID.fullmatch(cell.grade_id) else {}
+        metadata = {"nbgrader": cell.nbgrader} if _GRADE_ID.fullmatch(cell.grade_id) else {}
         return replace(cell, source=source, metadata=metadata, attachments=attachments)
 
     def outputs(self, cell: Cell) -> Iterator[dict[str, Any]]:

@@ -5,11 +5,11 @@ from difflib import get_close_matches
 
 from grader.course import dates
 from grader.course.config import Course
-from grader.course.roster import sheet
 from grader.course.roster.directory import Directory
 from grader.course.roster.identity import Person
 from grader.errors import GraderError
 from grader.gradebook import due_dates
+from grader.gradebook.students import registering
 
 
 def extend(
@@ -34,7 +34,7 @@ def extend(
 
 
 def _student(course: Course, name: str, who: str) -> Person:
-    with sheet.registering(course) as register:
+    with registering(course) as register:
         people = {student: Person(student) for student in course.students(name)} | register.people
         found = Directory(people.values()).find(who)
         if len(found) == 1:

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
-from grader.course.roster import sheet
 from grader.course.roster.identity import Person
 from grader.gradebook import due_dates, schema
-from grader.gradebook.grade_rows import Grade, Record, read_records
+from grader.gradebook.grade_rows import GradeRow, Record, read_records
+from grader.gradebook.students import enrolled_in
 from grader.record import store
 from grader.record.result import Result, Status
 
@@ -19,7 +19,7 @@ OUT_OF_DATE = "changed since it was graded"
 
 
 @dataclass(frozen=True)
-class Mark:
+class CellGrade:
     """What one cell counts for, after any marking by hand."""
 
     notebook: str
@@ -37,13 +37,13 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Grade:
     student: str
     name: str
     status: Status
     result: Result | None
     """None before grading, and for work that stock nbgrader graded."""
-    marks: tuple[Mark, ...]
+    marks: tuple[CellGrade, ...]
     """Empty before grading."""
     submitted: datetime | None
     deadline: datetime | None
@@ -63,7 +63,7 @@ class Standing:
         return self.status in (Status.GRADED, Status.REPAIRED, Status.TIMED_OUT, Status.CRASHED)
 
 
-def standings(course: Course, name: str, students: Collection[str] = ()) -> Iterator[Standing]:
+def read_grades(course: Course, name: str, students: Collection[str] = ()) -> Iterator[Grade]:
     """Everyone on the roster or with a submission, or else just `students`, in order of id.
 
     It first brings the gradebook's penalties up to date, so that nbgrader shows the same totals.
@@ -72,7 +72,7 @@ def standings(course: Course, name: str, students: Collection[str] = ()) -> Iter
     with schema.connect(course) as connection:
         due_dates.apply_penalties(course, connection, name)
         due = due_dates.due_in(connection, name)
-        people = {person.id: person for person in sheet.enrolled_in(connection)}
+        people = {person.id: person for person in enrolled_in(connection)}
     everyone = {*people, *course.students(name)} - course.excluded_students
     ids = sorted(everyone.intersection(students) if students else everyone)
     for start in range(0, len(ids), PAGE):
@@ -84,7 +84,7 @@ def standings(course: Course, name: str, students: Collection[str] = ()) -> Iter
 
 def _standing(
     course: Course, assignment: Assignment, person: Person, record: Record, due: datetime | None
-) -> Standing:
+) -> Grade:
     folder = course.folder("submitted", assignment.name, person.id)
     handed_in = folder.is_dir()
     result = store.load_result(course, assignment.name, person.id) if record.grades else None
@@ -103,7 +103,7 @@ def _standing(
     late = (record.submitted - deadline).total_seconds() if record.submitted and deadline else 0
     # Rounding only removes the noise of adding floats.
     earned = round(sum(mark.earned or 0 for mark in marks), 10)
-    return Standing(
+    return Grade(
         student=person.id,
         name=person.name,
         email=person.email,
@@ -121,14 +121,14 @@ def _standing(
     )
 
 
-def _marks(assignment: Assignment, record: Record) -> Iterator[Mark]:
+def _marks(assignment: Assignment, record: Record) -> Iterator[CellGrade]:
     comments = dict(record.comments)
     for question in assignment.questions:
-        grade = record.grades.get(question.key, Grade())
+        grade = record.grades.get(question.key, GradeRow())
         # The Formgrader takes comments on answer cells, and scores on the tests below them.
         commented = (*question.answer_ids, question.grade_id)
         said = (comments.pop((question.notebook, grade_id), "") for grade_id in commented)
-        yield Mark(
+        yield CellGrade(
             notebook=question.notebook,
             grade_id=question.grade_id,
             title=question.title or question.grade_id,
@@ -141,7 +141,7 @@ def _marks(assignment: Assignment, record: Record) -> Iterator[Mark]:
         )
 
 
-def _status(result: Result | None, marks: tuple[Mark, ...]) -> Status:
+def _status(result: Result | None, marks: tuple[CellGrade, ...]) -> Status:
     status = result.status if result else Status.GRADED
     nothing_ran = status in (Status.UNREADABLE, Status.MISSING, Status.NOT_GRADED)
     # A score given by hand shows that a person has dealt with what could not be run.

@@ -1,7 +1,10 @@
 """What grading found out about one submission."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+
+from grader.assignment.graded_cells import Key
 
 
 class Status(StrEnum):
@@ -28,7 +31,7 @@ class Verdict:
     detail: str = ""
     """Values and messages of the run. For staff only: they may carry hidden inputs."""
     hint: str = ""
-    behaviour: str = ""
+    fingerprint: str = ""
     """Equal for submissions that fail this check in the same way, and empty for a pass.
 
     It starts with "error:" or "forbidden:" unless a wrong value was compared.
@@ -40,7 +43,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Score:
+class CellScore:
     """One cell that carries points."""
 
     notebook: str
@@ -57,21 +60,61 @@ class Score:
     """The student's text in those cells."""
     blank: bool
     verdicts: tuple[Verdict, ...] = ()
+    pictures: str = ""
+    """A digest of the pictures that the answer shows. Empty if it shows none."""
 
     @property
-    def behaviour(self) -> tuple[str, ...]:
-        return tuple(verdict.behaviour for verdict in self.verdicts)
+    def key(self) -> Key:
+        return self.notebook, self.grade_id
+
+    @property
+    def fingerprint(self) -> tuple[str, ...]:
+        return tuple(verdict.fingerprint for verdict in self.verdicts)
+
+
+class HoldKind(StrEnum):
+    NOTEBOOK = "notebook"
+    """Several files could be the notebook. The choices are their paths."""
+    COURSE_FILE = "course file"
+    """The student edited a course file. The choices are "course" and "student"."""
+    LIBRARY = "library"
+    """An import that this machine lacks cost points. The one choice is "accept"."""
+    OVERRIDE = "override"
+    """A newer automatic score passes a mark. The choices are "mark" and "automatic"."""
+    FOLDER_GONE = "folder gone"
+    """Graded work has left `submitted/`. The choices are "keep" and "missing"."""
+
+
+Decisions = Mapping[tuple[HoldKind, str], str]
+"""What a person chose for one attempt, by the kind and the subject of the hold."""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A doubt that changes the score. It keeps the grade back until a person settles it."""
+
+    kind: HoldKind
+    subject: str
+    """The notebook, file, library or grade id that it is about."""
+    choices: dict[str, float]
+    """The points that each choice gives. The result was made with the first."""
+    cells: tuple[Key, ...] = ()
+    """Marking all of these by hand settles it too."""
 
 
 @dataclass(frozen=True)
 class Result:
     student: str
     status: Status
-    scores: tuple[Score, ...]
+    scores: tuple[CellScore, ...]
     repairs: tuple[str, ...] = ()
     """What was mended or could not be read, for staff and student."""
     flags: tuple[str, ...] = ()
     """What a person should look at, for staff only."""
+    holds: tuple[Hold, ...] = ()
+    """Those that grading met, also where a decision has settled them."""
+    unreadable: tuple[str, ...] = ()
+    """The notebooks that were handed in and could not be read."""
     code: str = ""
     """The code cells that the student wrote or changed."""
     inputs: str = ""

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from grader.gradebook import schema as book
 from grader.gradebook.outline import Outline
-from grader.record.result import Result, Score
+from grader.record.result import CellScore, Result
 
 NO_RESPONSE = "No response."
 
@@ -100,11 +100,11 @@ def record(connection: sa.Connection, outline: Outline, filings: Sequence[Filing
     writer.write()
 
 
-def _by_cell(result: Result | None) -> dict[tuple[str, str], Score]:
+def _by_cell(result: Result | None) -> dict[tuple[str, str], CellScore]:
     return {(score.notebook, score.grade_id): score for score in result.scores} if result else {}
 
 
-def _marks(score: Score, before: Score | None, old: sa.Row[Any] | None) -> dict[str, Any]:
+def _marks(score: CellScore, before: CellScore | None, old: sa.Row[Any] | None) -> dict[str, Any]:
     if old is None or old.manual_score is None:
         needs_marking = score.earned is None
     else:

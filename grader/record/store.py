@@ -12,7 +12,7 @@ from grader.assignment import file_format
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.record.result import Result
-from grader.repair.repaired_submission import Work, repair
+from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission, read_submission
 
 
@@ -44,7 +44,7 @@ def load_submission(course: Course, name: str, student: str) -> Submission:
     return read_submission(course.folder("submitted", name, student), course.ignore)
 
 
-def load_work(course: Course, assignment: Assignment, student: str) -> Work:
+def load_work(course: Course, assignment: Assignment, student: str) -> RepairedSubmission:
     """The repaired submission, with the outputs that the student saved."""
     return repair(load_submission(course, assignment.name, student), assignment.release)
 

@@ -33,7 +33,7 @@ class Piece:
     @property
     def claim(self) -> str:
         """The grade id in the cell's metadata, even if its roles have been cleared."""
-        return str(self.cell.tags.get("grade_id") or "")
+        return str(self.cell.nbgrader.get("grade_id") or "")
 
 
 @dataclass

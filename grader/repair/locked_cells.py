@@ -107,8 +107,8 @@ def _borders_on_blank(draft: Draft, slot: int) -> bool:
 
 def is_as_released(cell: Cell) -> bool:
     """Whether a cell still has the checksum that nbgrader gave it in some release."""
-    graded = bool(cell.tags.get("grade"))
+    graded = bool(cell.nbgrader.get("grade"))
     parts = [cell.source, cell.cell_type, graded, cell.is_answer, cell.is_locked, cell.grade_id]
     text = "".join(map(str, [*parts, cell.points] if graded else parts))
     digest = hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
-    return digest == cell.tags.get("checksum")
+    return digest == cell.nbgrader.get("checksum")

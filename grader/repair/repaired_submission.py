@@ -12,7 +12,7 @@ _MAX_PROBLEMS = 10
 
 
 @dataclass(frozen=True)
-class Work:
+class RepairedSubmission:
     """A notebook of the release that was not handed in is in neither of the first two fields."""
 
     notebooks: dict[str, Notebook]
@@ -27,9 +27,9 @@ class Work:
     """What a person should look at, for staff only."""
 
 
-def repair(submission: Submission, release: Mapping[str, Notebook]) -> Work:
+def repair(submission: Submission, release: Mapping[str, Notebook]) -> RepairedSubmission:
     if submission.refused:
-        return Work({}, dict.fromkeys(release, submission.refused))
+        return RepairedSubmission({}, dict.fromkeys(release, submission.refused))
     notebooks, unreadable, chosen = {}, {}, []
     repairs = list(submission.problems[:_MAX_PROBLEMS])
     if more := len(submission.problems[_MAX_PROBLEMS:]):
@@ -52,7 +52,7 @@ def repair(submission: Submission, release: Mapping[str, Notebook]) -> Work:
         flags += [prefix + flag for flag in best.alignment.flags]
         flags += _doubts(name, found, submission)
     files = _side_files(submission, chosen, release)
-    return Work(notebooks, unreadable, files, tuple(repairs), tuple(flags))
+    return RepairedSubmission(notebooks, unreadable, files, tuple(repairs), tuple(flags))
 
 
 def _absence(name: str, submission: Submission) -> str:

@@ -1,6 +1,6 @@
 """What a student's standing asks of staff."""
 
-from grader.record.grades import Standing
+from grader.record.grades import Grade
 from grader.record.result import Status
 
 NEEDS = {
@@ -12,7 +12,7 @@ NEEDS = {
 }
 
 
-def reasons(standing: Standing) -> list[str]:
+def reasons(standing: Grade) -> list[str]:
     """Why a person should look at this student's work."""
     # Waiting to be marked hides a crash or a timeout in the standing, but not in the result.
     is_waiting = standing.status is Status.AWAITING_MARKING
@@ -21,6 +21,6 @@ def reasons(standing: Standing) -> list[str]:
     return list(dict.fromkeys([NEEDS[status], *flags] if status in NEEDS else flags))
 
 
-def has_score(standing: Standing) -> bool:
+def has_score(standing: Grade) -> bool:
     """Whether the total means something, if only for the time being."""
     return standing.final or standing.status is Status.AWAITING_MARKING

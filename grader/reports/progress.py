@@ -13,7 +13,7 @@ from rich.table import Table
 from grader.course.config import Course
 from grader.gradebook import due_dates
 from grader.gradebook.outline import released_names
-from grader.record.grades import standings
+from grader.record.grades import read_grades
 from grader.record.result import Status
 from grader.reports.attention import has_score, reasons
 
@@ -43,7 +43,7 @@ def progress(course: Course, name: str) -> Progress:
         return Progress(name, False, f"grader release {name}", submitted=len(course.students(name)))
     statuses: Counter[Status] = Counter()
     totals, late, feedback, attention, points = [], 0, 0, 0, None
-    for standing in standings(course, name):
+    for standing in read_grades(course, name):
         statuses[standing.status] += 1
         if has_score(standing):
             totals.append(standing.total)

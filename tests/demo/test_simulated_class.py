@@ -7,10 +7,10 @@ import pytest
 from courses import answer, auto_scores, essay, graded, hand_in, make_course, run
 
 from grader.course.config import Course
-from grader.course.roster import sheet
 from grader.demo.simulated_class import simulate
 from grader.errors import GraderError
 from grader.gradebook import due_dates
+from grader.gradebook.students import enrolled
 from grader.grading.batch import grade_class
 from grader.record import store
 from grader.record.result import Status
@@ -83,5 +83,5 @@ def test_class_of_none_removes_the_simulated_students_and_nobody_else(course):
     assert len(auto_scores(course.root)) == 4
     run(course.root, "grader", "simulate", "hw", "--students=0")
     assert list(auto_scores(course.root)) == ["ada"]
-    assert [person.id for person in sheet.enrolled(course)] == ["ada"]
+    assert [person.id for person in enrolled(course)] == ["ada"]
     assert not list(course.root.rglob("simulated-*"))

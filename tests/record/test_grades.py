@@ -8,8 +8,8 @@ from grader.course.config import Course
 from grader.record import grades
 
 
-def standings(*students):
-    return list(grades.standings(Course.load(), "hw", students))
+def read_grades(*students):
+    return list(grades.read_grades(Course.load(), "hw", students))
 
 
 def test_standings_join_results_with_what_was_done_in_the_formgrader(root, monkeypatch):
@@ -18,7 +18,7 @@ def test_standings_join_results_with_what_was_done_in_the_formgrader(root, monke
     collect(files, "id\nal\nbo\ncy\nta\n")
     configure("c.CourseDirectory.student_id_exclude = 'ta'")
     grader("grade", "hw")
-    assert [(one.student, one.final) for one in standings()] == [
+    assert [(one.student, one.final) for one in read_grades()] == [
         ("al", True),
         ("bo", False),
         ("cy", True),
@@ -30,12 +30,12 @@ def test_standings_join_results_with_what_was_done_in_the_formgrader(root, monke
         gradebook.find_comment("square", "hw", "hw", "al").manual_comment = "Multiply."
         gradebook.find_submission_notebook("hw", "hw", "al").flagged = True
         gradebook.db.commit()
-    al, bo = standings("al", "bo")
+    al, bo = read_grades("al", "bo")
     assert [one.comment for one in al.marks] == ["", "Multiply."]
     assert al.attention == ("flagged in the Formgrader",)
     assert (bo.final, bo.total) == (True, 3)
 
     # Work that stock nbgrader graded has scores in the gradebook, and no result.
     shutil.rmtree(Path(".grader/hw/results"))
-    [cy] = standings("cy")
+    [cy] = read_grades("cy")
     assert (cy.result, cy.final, cy.total) == (None, True, 8)

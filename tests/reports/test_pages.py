@@ -19,10 +19,10 @@ from courses import (
 )
 
 from grader.course.config import Course
-from grader.course.roster import sheet
 from grader.course.roster.identity import Person
 from grader.diagnosis.known_answers import UNWRITTEN
 from grader.gradebook import due_dates, schema
+from grader.gradebook.students import enrol
 from grader.grading.batch import grade_class
 from grader.release.build import release
 from grader.reports.class_report.staff_page import write_report
@@ -140,7 +140,7 @@ def course(tmp_path_factory):
     (root / "submitted/late/hw/timestamp.txt").write_text("2030-07-01 03:00:00 UTC")
     (hand_in(root, "garbled", {}) / "hw.ipynb").write_bytes(b"\x00 not a notebook")
     hand_in_hostile(root)
-    sheet.enrol(course, [Person("absent", PAYLOAD), Person("prober", PAYLOAD)])
+    enrol(course, [Person("absent", PAYLOAD), Person("prober", PAYLOAD)])
     grade_class(course, "hw", sandbox="if available")
     with schema.connect(course) as connection:
         why = schema.cells.select().filter_by(name="why").with_only_columns(schema.cells.c.id)

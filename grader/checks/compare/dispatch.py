@@ -24,7 +24,7 @@ class Mismatch:
     """For the student: a fixed sentence and the label, with no data from either run."""
     detail: str
     """The values, for staff and for visible checks."""
-    behaviour: str
+    fingerprint: str
     """Equal for equal wrong values."""
 
 

@@ -1,19 +1,14 @@
 """The roster: read from a plain list or an LMS's grade sheet, and kept in the gradebook."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import sqlalchemy as sa
-
-from grader.course.config import Course
 from grader.course.roster.identity import VALID_ID, Person, Register, run_together, split_name
 from grader.course.roster.tables import Row, Table, read_table
 from grader.errors import GraderError
-from grader.gradebook import schema
 
 HEADERS = {
     "login": "sis login id|login|login id|login name|username|user|netid|benutzername|anmeldename"
@@ -83,41 +78,6 @@ def read_roster(path: Path) -> list[Person]:
 def distinct(entries: Sequence[Entry]) -> list[Entry]:
     """One entry for each student, though a list may repeat a row."""
     return list({(entry.person, entry.participant): entry for entry in entries}.values())
-
-
-def enrol(course: Course, people: Sequence[Person]) -> list[Person]:
-    """Put people on the roster, and return them with the ids that they have there."""
-    with registering(course) as register:
-        return [person for person in register.admit(people) if person]
-
-
-def enrolled(course: Course) -> list[Person]:
-    if not schema.exists(course):
-        return []
-    with schema.connect(course) as connection:
-        return enrolled_in(connection)
-
-
-def enrolled_in(connection: sa.Connection) -> list[Person]:
-    rows = connection.execute(sa.select(schema.students).order_by(schema.students.c.id))
-    return [Person(**{key: value or "" for key, value in row.items()}) for row in rows.mappings()]
-
-
-@contextmanager
-def registering(course: Course) -> Iterator[Register]:
-    """The roster as a register, whose changes are saved when the block ends well."""
-    students = schema.students
-    with schema.connect(course, create=True) as connection:
-        before = {person.id: person for person in enrolled_in(connection)}
-        register = Register(before.values())
-        yield register
-        changed = [person for person in register.people.values() if before.get(person.id) != person]
-        rows = [{key: value or None for key, value in asdict(p).items()} for p in changed]
-        if new := [row for row in rows if row["id"] not in before]:
-            connection.execute(students.insert(), new)
-        if known := [{"student": row["id"], **row} for row in rows if row["id"] in before]:
-            this = students.c.id == sa.bindparam("student")
-            connection.execute(students.update().where(this), known)
 
 
 def _kind(table: Table) -> Kind:

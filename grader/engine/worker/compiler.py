@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import CodeType
 
 from grader.engine.worker.shell import Shell
-from grader.notebook.names import Survey, bound_by
+from grader.notebook.names import CodeFacts, bound_by
 
 GUARD = "@guard"
 """The built-in through which rewritten tests reach the guard. No source text can spell it."""
@@ -67,7 +67,7 @@ def compile_cell(shell: Shell, source: str, rewriter: ast.NodeTransformer | None
     return Program(tuple(statements), shown, text, filename)
 
 
-def instructors_names(course: Survey, answers: Survey) -> set[str]:
+def instructors_names(course: CodeFacts, answers: CodeFacts) -> set[str]:
     """The names by which a test can only mean the instructor's import, helper or a built-in."""
     names = {name for name, _ in course.imported} | course.defined
     if not (course.is_partial or answers.is_partial):

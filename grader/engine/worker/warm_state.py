@@ -13,7 +13,7 @@ from grader.engine.worker.channel import Channel
 from grader.engine.worker.compiler import Hardener, Program, compile_cell, instructors_names
 from grader.engine.worker.shell import start_shell
 from grader.engine.worker.warm_up import rehearse
-from grader.notebook.names import survey
+from grader.notebook.names import code_facts
 
 # Importing these has effects that a notebook expects to see or that a fork cannot share.
 NEVER_PRELOADED = {"__future__", "__main__", "antigravity", "this", "jax", "tensorflow", "keras"}
@@ -25,8 +25,8 @@ class Kernel:
         self.setup, self.originals, self.sandbox = setup, originals, sandbox
         self.channel = Channel()
         self.shell = start_shell(self.channel)
-        self.course = course = survey(setup.given + setup.tests)
-        answers, tests = setup.answers, survey(setup.tests)
+        self.course = course = code_facts(setup.given + setup.tests)
+        answers, tests = setup.answers, code_facts(setup.tests)
         self.own_modules = {PurePath(name).parts[0].removesuffix(".py") for name in setup.files}
         imports = sorted(course.imports | answers.imports)
         self.has_checks = any(name.partition(".")[0] == "grader" for name in imports)

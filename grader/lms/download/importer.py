@@ -8,11 +8,11 @@ from pathlib import Path
 
 from grader.course import dates
 from grader.course.config import Course
-from grader.course.roster import sheet as roster
 from grader.course.roster.identity import Person
 from grader.course.roster.sheet import Entry, Sheet
 from grader.errors import GraderError
 from grader.gradebook import due_dates
+from grader.gradebook.students import registering
 from grader.lms.download import ledger
 from grader.lms.download.archives import Refused, may_be_work, open_download
 from grader.lms.download.deposit import Arrival, Outcome, deposit
@@ -61,7 +61,7 @@ def collect(
     _refuse_own_folder(course, name, source)
     with open_download(source) as items, store.lock(course, name):
         kept = ledger.load(course, name)
-        with roster.registering(course) as register:
+        with registering(course) as register:
             rows = enrol_sheet(sheet, register, kept) if sheet else {}
             submitted = _times(sheet, rows, zone) if sheet else {}
             known = dict(register.people)
@@ -87,7 +87,7 @@ def collect(
 
 def enrol(course: Course, name: str, sheet: Sheet) -> int:
     """Put the sheet's students on the roster, and count them."""
-    with roster.registering(course) as register:
+    with registering(course) as register:
         return len(enrol_sheet(sheet, register, ledger.load(course, name)))
 
 

@@ -11,7 +11,7 @@ from grader.course.roster.sheet import Sheet
 from grader.errors import GraderError
 from grader.lms.download import ledger
 from grader.lms.export.lms_sheet import student_rows
-from grader.record.grades import standings
+from grader.record.grades import read_grades
 
 
 def recipients(course: Course, name: str, sheet: Sheet | None) -> dict[str, str]:
@@ -24,7 +24,7 @@ def recipients(course: Course, name: str, sheet: Sheet | None) -> dict[str, str]
             f"Moodle's participant numbers for {name} are not known.\n"
             "Pass the assignment's grading worksheet as --fill."
         )
-    final = (standing.student for standing in standings(course, name) if standing.final)
+    final = (standing.student for standing in read_grades(course, name) if standing.final)
     return {student: numbers[student] for student in final if numbers.get(student)}
 
 

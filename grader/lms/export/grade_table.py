@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from grader.assignment.graded_cells import Key, Question
+from grader.assignment.graded_cells import GradedCell, Key
 from grader.assignment.snapshot import released
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook import due_dates
 from grader.gradebook.outline import released_names
 from grader.lms.export.spreadsheets import Value, write_table
-from grader.record.grades import Standing, standings
+from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
 
 IDENTITY = ("student", "name", "email", "status")
@@ -22,7 +22,7 @@ def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
     columns = _columns(released(course, name).questions)
     rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
     statuses = Counter[Status]()
-    for standing in standings(course, name):
+    for standing in read_grades(course, name):
         rows.append(_row(course, standing, columns.values()))
         statuses[standing.status] += 1
     write_table(out, rows)
@@ -36,7 +36,7 @@ def export_course(course: Course, out: Path) -> Counter[Status]:
     grades: dict[str, dict[str, tuple[float | None, Status]]] = defaultdict(dict)
     points = {}
     for name in names:
-        for standing in standings(course, name):
+        for standing in read_grades(course, name):
             identities[standing.student] = standing.student, standing.name, standing.email
             total = standing.total if standing.final else None
             grades[standing.student][name] = total, standing.status
@@ -60,7 +60,7 @@ def _course_total(grades: dict[str, tuple[float | None, Status]]) -> tuple[str, 
     return summary, sum(totals) if totals and set(open_.values()) <= {Status.MISSING} else None
 
 
-def _columns(questions: Sequence[Question]) -> dict[str, list[Key]]:
+def _columns(questions: Sequence[GradedCell]) -> dict[str, list[Key]]:
     """A column for each heading, with the cells that add up to it."""
     several = len({question.notebook for question in questions}) > 1
     groups = defaultdict(list)
@@ -73,7 +73,7 @@ def _columns(questions: Sequence[Question]) -> dict[str, list[Key]]:
     }
 
 
-def _row(course: Course, standing: Standing, columns: Iterable[list[Key]]) -> list[Value]:
+def _row(course: Course, standing: Grade, columns: Iterable[list[Key]]) -> list[Value]:
     scores = {}
     if standing.final or standing.status is Status.AWAITING_MARKING:
         marks = (mark for mark in standing.marks if not mark.needs_marking)

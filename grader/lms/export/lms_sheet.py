@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.course.config import Course
-from grader.course.roster import sheet as roster
 from grader.course.roster.identity import Person, Register
 from grader.course.roster.sheet import Entry, Sheet, distinct
 from grader.errors import GraderError
+from grader.gradebook.students import enrolled
 from grader.lms.download import ledger
 from grader.lms.download.match_students import recognised
 from grader.lms.export.columns import GradeColumn, grade_column
 from grader.lms.export.spreadsheets import Value, Verbatim, write_table
-from grader.record.grades import Standing, standings
+from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
 
 EXCUSED = ("ex", "n/a")
@@ -36,7 +36,7 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
     listed = {entry.row.line for entry in rows.values()}
     filled.missing = [str(e.person) for e in distinct(sheet.entries) if e.row.line not in listed]
     grades = {}
-    for standing in standings(course, name):
+    for standing in read_grades(course, name):
         entry = rows.get(standing.student)
         if standing.status is Status.MISSING and not standing.marks:
             filled.missing += [standing.student] * (entry is not None)
@@ -56,7 +56,7 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
 def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
     """The sheet's rows, by the id of the one student whom each can be."""
     kept = ledger.load(course, name)
-    register = Register([*map(Person, course.students(name)), *roster.enrolled(course)])
+    register = Register([*map(Person, course.students(name)), *enrolled(course)])
     entries = distinct(sheet.entries)
     collected = {receipt.participant for receipt in kept.values()} - {""}
     if (
@@ -80,7 +80,7 @@ def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
     )
 
 
-def _grade(sheet: Sheet, entry: Entry, standing: Standing, filled: Filled) -> float | None:
+def _grade(sheet: Sheet, entry: Entry, standing: Grade, filled: Filled) -> float | None:
     column, student = filled.column, standing.student
     present = entry.row.get(column.index) if column.index < len(sheet.table.header) else ""
     changeable = sheet.table.column("grade can be changed", "bewertung kann geändert werden")

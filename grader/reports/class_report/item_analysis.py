@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.record.grades import Standing
+from grader.record.grades import Grade
 
 FEWEST_STUDENTS = 8
 """Below this, neither a correlation nor "the strongest third" says anything."""
@@ -59,7 +59,7 @@ class Items:
         self.earned: defaultdict[Question, Column] = defaultdict(Column)
         self.passed: defaultdict[tuple[Question, str, str], Column] = defaultdict(Column)
 
-    def add(self, standing: Standing) -> None:
+    def add(self, standing: Grade) -> None:
         earned: defaultdict[Question, float] = defaultdict(float)
         points: defaultdict[Question, float] = defaultdict(float)
         question_of = {}

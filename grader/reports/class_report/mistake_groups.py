@@ -101,7 +101,7 @@ class Groups:
 
 def _failure(verdict: Verdict) -> str:
     # Of a plain test, only the detail says which assertion failed and on what values.
-    return verdict.detail if verdict.behaviour == "error:AssertionError" else verdict.behaviour
+    return verdict.detail if verdict.fingerprint == "error:AssertionError" else verdict.fingerprint
 
 
 def commonest(wrong: list[Wrong], most: int = 2) -> list[tuple[Wrong, Shown]]:

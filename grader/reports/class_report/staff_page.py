@@ -17,7 +17,7 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.gradebook import due_dates
 from grader.record import store
-from grader.record.grades import Standing, standings
+from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
 from grader.reports.attention import has_score, reasons
 from grader.reports.class_report.item_analysis import Items
@@ -56,7 +56,7 @@ def write_report(course: Course, name: str) -> Path:
     similarity = Similarity(cell.source for cell in cells if cell.cell_type == "code")
     with store.lock(course, name):
         groups = Groups(course, assignment, known_mistakes(course, assignment))
-        for standing in standings(course, name):
+        for standing in read_grades(course, name):
             row = rows[standing.student] = _row(course, name, standing, path.parent)
             for reason in reasons(standing):
                 attention[reason].append(standing.student)
@@ -110,7 +110,7 @@ def _distribution(scores: list[float], out_of: float) -> Distribution:
     return Distribution(out_of, median(scores), fmean(scores), [bins[n] for n in range(BINS)])
 
 
-def _row(course: Course, name: str, standing: Standing, here: Path) -> Row:
+def _row(course: Course, name: str, standing: Grade, here: Path) -> Row:
     counts = has_score(standing)
     automatic = sum(mark.earned or 0 for mark in standing.marks if not mark.manual)
     pages = sorted(course.folder("feedback", name, standing.student).glob("*.html"))

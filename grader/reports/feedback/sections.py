@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from grader.assignment.graded_cells import HEADING
 from grader.notebook.document import Cell, Notebook
-from grader.record.grades import Mark
-from grader.record.result import Score
+from grader.record.grades import CellGrade
+from grader.record.result import CellScore
 from grader.reports import markup
 from grader.reports.feedback import outputs
 
@@ -24,8 +24,8 @@ PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 class Outcome:
     """What is said of one cell that carries points."""
 
-    mark: Mark
-    score: Score | None
+    mark: CellGrade
+    score: CellScore | None
     mistake: str = ""
     test: str = ""
     """As much of a test cell's code as the student may see."""

@@ -11,9 +11,9 @@ from grader.errors import GraderError
 from grader.files import write_whole
 from grader.gradebook import due_dates
 from grader.record import store
-from grader.record.grades import Standing, standings
+from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
-from grader.repair.repaired_submission import Work
+from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports.feedback.sections import Outcome, Section, sections
 from grader.reports.pages import duration, render
 
@@ -37,7 +37,7 @@ def write_feedback(
     mistakes = None
     written = []
     with store.lock(course, name):
-        for standing in standings(course, name, students):
+        for standing in read_grades(course, name, students):
             pages = {}
             if standing.status is Status.NOT_GRADED:
                 not_graded(standing.student)
@@ -49,7 +49,7 @@ def write_feedback(
 
 
 def _pages(
-    course: Course, assignment: Assignment, standing: Standing, mistakes: Mistakes
+    course: Course, assignment: Assignment, standing: Grade, mistakes: Mistakes
 ) -> Iterator[tuple[str, bytes]]:
     reveal = course.settings(Grader).reveal_hidden
     work = store.load_work(course, assignment, standing.student)
@@ -84,7 +84,7 @@ def _pages(
 
 
 def _sections(
-    assignment: Assignment, work: Work, name: str, outcomes: dict[str, Outcome]
+    assignment: Assignment, work: RepairedSubmission, name: str, outcomes: dict[str, Outcome]
 ) -> list[Section]:
     if name not in work.notebooks:
         return [
@@ -93,7 +93,7 @@ def _sections(
     return sections(work.notebooks[name], assignment.release[name], outcomes, work.files)
 
 
-def _timing(course: Course, standing: Standing) -> str:
+def _timing(course: Course, standing: Grade) -> str:
     if not standing.submitted:
         return ""
     handed_in = f"Handed in {due_dates.show_time(course, standing.submitted)}"

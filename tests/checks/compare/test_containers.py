@@ -262,13 +262,13 @@ def test_the_detail_cannot_drive_a_terminal():
 
 
 def test_behaviour_is_the_same_for_the_same_mistake_only():
-    def behaviour(value):
-        return judge(value, [9, 9], "close").behaviour
+    def fingerprint(value):
+        return judge(value, [9, 9], "close").fingerprint
 
     same = [[0.125, 3], (0.125 + 1e-15, 3 - 1e-14), np.array([0.125, 3]), pd.Series([0.125, 3])]
     others = [[0.126, 3], [3, 0.125], [[0.125, 3]], [0.125, 3_000_000], [0.125, 3_000_001], None]
-    assert len(set(map(behaviour, same))) == 1
-    assert len(set(map(behaviour, same + others))) == 1 + len(others)
+    assert len(set(map(fingerprint, same))) == 1
+    assert len(set(map(fingerprint, same + others))) == 1 + len(others)
 
 
 numbers = st.floats(-1e6, 1e6, allow_subnormal=False)

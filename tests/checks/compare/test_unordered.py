@@ -53,7 +53,7 @@ def test_agreement_is_the_adjusted_rand_index(pairs):
 def test_the_same_wrong_grouping_is_one_behaviour():
     one, other = (judge(got, LABELS, "same_partition") for got in ([5, 5, 5, 1, 1, 1], "aaabbb"))
     renamed = judge(list("aaabbb"), LABELS, "same_partition")
-    assert one.behaviour == renamed.behaviour != other.behaviour
+    assert one.fingerprint == renamed.fingerprint != other.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_rows_match_exactly_when_some_order_does(got, reference):
 
 def test_the_same_wrong_rows_are_one_behaviour():
     wrong = np.array([[0.5, 1], [0.25, 7]])
-    found = {judge(got, wrong + 1, "same_rows").behaviour for got in (wrong, wrong[::-1] + 1e-14)}
+    found = {judge(got, wrong + 1, "same_rows").fingerprint for got in (wrong, wrong[::-1] + 1e-14)}
     assert len(found) == 1
 
 

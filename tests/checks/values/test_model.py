@@ -225,7 +225,7 @@ def fuzz(rounds, seed):
             data[rng.randrange(len(data))] = rng.randrange(256)
         for judged_by in (reference, rng.choice(known)):
             mismatch = compare(bytes(data), judged_by)
-            assert mismatch is None or (mismatch.behaviour and len(mismatch.detail) < 3000)
+            assert mismatch is None or (mismatch.fingerprint and len(mismatch.detail) < 3000)
         readable += mismatch is None or "could not be read" not in mismatch.reason
     return readable
 
