@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
+from grader.engine import worker
 from grader.engine.hardening.always_equal import PLAIN, is_rigged
 from grader.engine.worker.compiler import COMPARES, GUARD
 from grader.engine.worker.shell import Shell
@@ -114,7 +115,7 @@ class Guard:
         if not (code := getattr(function, "__code__", None)):
             return False
         in_library = code.co_filename.startswith(LIBRARIES)
-        is_ours = getattr(function, "__globals__", {}).get("__package__") == __package__
+        is_ours = getattr(function, "__globals__", {}).get("__package__") == worker.__name__
         return not (in_library or is_ours or code.co_filename in self.trusted_files)
 
     # Rewritten tests call the methods below.
