@@ -1,4 +1,4 @@
-"""The cells that carry points, and the answers that each of them scores."""
+"""The cells that carry points."""
 
 import ast
 import re
@@ -35,10 +35,10 @@ class GradedCell:
         return self.has_hidden and check not in self.public_texts
 
 
-def questions(
+def graded_cells(
     release: Mapping[str, Notebook], tests: Mapping[str, Mapping[str, str]]
 ) -> Iterator[GradedCell]:
-    """Under one heading, different answers are told apart by their grade ids."""
+    """Each is titled by the heading above it, and by a grade id too if answers share a heading."""
     found = list(_under_headings(release, tests))
     subjects = {each: (each.answer_ids or (each.grade_id,))[0] for each in found}
     distinct = {(each.notebook, each.title, subjects[each]) for each in found}
@@ -79,51 +79,3 @@ def _under_headings(
 def _texts(source: str) -> frozenset[str]:
     nodes = ast.walk(parse(source) or ast.Pass())
     return frozenset(n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str)
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    is_untouched: bool
-    is_blank: bool
-
-
-class Answers:
-    """What a student wrote in one notebook."""
-
-    def __init__(self, notebook: Notebook, release: Notebook) -> None:
-        given = {cell.source.strip() for cell in release.cells} | {""}
-        self.cells = notebook.cells
-        self.stubs = release.by_grade_id()
-        self.places = {cell.grade_id: n for n, cell in enumerate(self.cells) if cell.is_answer}
-        self.is_own = [not c.is_locked and c.source.strip() not in given for c in self.cells]
-
-    @property
-    def code(self) -> str:
-        cells = zip(self.cells, self.is_own, strict=True)
-        return "\n\n".join(c.source for c, is_own in cells if is_own and c.cell_type == "code")
-
-    def to(self, question: GradedCell) -> Answer:
-        texts, is_untouched, is_blank = [], True, True
-        for grade_id in question.answer_ids:
-            place = self.places[grade_id]
-            text = self.cells[place].source
-            is_stub = text.strip() == self.stubs[grade_id].source.strip()
-            is_open = is_stub or not text.strip()
-            # Some leave the answer cell alone and write in a new one beside it.
-            beside = self._added(place, -1)[::-1] + self._added(place, 1) if is_open else []
-            if not question.manual:
-                beside = [n for n in beside if self.cells[n].cell_type == "code"]
-            texts += [self.cells[n].source for n in beside] or [text]
-            is_untouched &= is_stub and not beside
-            is_blank &= is_open and not beside
-        return Answer("\n\n".join(texts), is_untouched and bool(texts), is_blank and bool(texts))
-
-    def _added(self, place: int, step: int) -> list[int]:
-        found = []
-        while 0 <= (place := place + step) < len(self.cells) and not self.cells[place].grade_id:
-            if self.is_own[place]:
-                found.append(place)
-            elif self.cells[place].source.strip():
-                break
-        return found

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment import file_format
-from grader.assignment.graded_cells import GradedCell, questions
+from grader.assignment.graded_cells import GradedCell, graded_cells
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook import schema
@@ -23,7 +23,10 @@ from grader.notebook.parse import Unreadable, read_notebook
 from grader.repair.repaired_submission import RepairedSubmission
 
 SNAPSHOT = "snapshot"
-SECRET_REGION = re.compile(r"^.*BEGIN (HIDDEN TESTS|MARK SCHEME)(?s:.*?)END \1.*\n?", re.MULTILINE)
+SECRET_REGIONS = (
+    ("ClearHiddenTests", "test", "HIDDEN TESTS"),
+    ("ClearMarkScheme", "mark_scheme", "MARK SCHEME"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,13 @@ class Assignment:
 
     @cached_property
     def questions(self) -> tuple[GradedCell, ...]:
-        return tuple(questions(self.release, self.tests))
+        return tuple(graded_cells(self.release, self.tests))
 
     @cached_property
     def has_checks(self) -> bool:
+        """Whether the instructor's cells import this package, and not a file of the same name."""
+        if not self.files.keys().isdisjoint({"grader.py", "grader/__init__.py"}):
+            return False
         sources = [text for name in self.release for text in self.instructors_code(name)]
         mentions = [text for text in sources if "grader" in text]
         return any(name.partition(".")[0] == "grader" for name in code_facts(mentions).imports)
@@ -157,9 +163,7 @@ def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
             )
         notebook = found[path]
         if path.parent == source:
-            public = {
-                key: SECRET_REGION.sub("", text).rstrip("\n") for key, text in sources.items()
-            }
+            public = {key: _without_secrets(course, text) for key, text in sources.items()}
             notebook = with_sources(notebook, public)
         for cell in notebook.cells:
             if (title, cell.grade_id) in points:
@@ -169,6 +173,19 @@ def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
             solved[title] = found[paths[1]]
     files = side_files(source if source.is_dir() else handed_out, course.ignore)
     return assemble(name, release, outline.sources, solved, files)
+
+
+def _without_secrets(course: Course, text: str) -> str:
+    """Remove hidden tests and mark schemes, by the delimiters that the course has set."""
+    for step, option, default in SECRET_REGIONS:
+        begin, end = (
+            re.escape(
+                course.option(f"{edge}_{option}_delimeter", f"{edge.upper()} {default}", step)
+            )
+            for edge in ("begin", "end")
+        )
+        text = re.sub(rf"(?m)^.*{begin}(?s:.*?){end}.*\n?", "", text)
+    return text.rstrip("\n")
 
 
 def read_course_notebook(path: Path) -> Notebook:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from grader.assignment.graded_cells import Answers, Key
+from grader.assignment.answers import answers_given, own_code
+from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.course.settings import Grader
@@ -116,9 +117,8 @@ class Examiner:
         job = Job(plan.notebooks(wanted), files, limits, seed, draws=draws, fail_fast=fail_fast)
         judge = Judge(plan, self.run(job), limits)
         reference = self.reference
-        answers = {n: Answers(each, assignment.release[n]) for n, each in work.notebooks.items()}
-        present = [each for each in asked if each.notebook in answers]
-        written = {each.key: answers[each.notebook].to(each) for each in present}
+        written = answers_given(work, assignment)
+        present = [each for each in asked if each.key in written]
         expected = {
             each: reference.checks[each.key]
             for each in present
@@ -140,7 +140,7 @@ class Examiner:
             repairs=(*work.repairs, *score.unreadable(work)),
             unreadable=tuple(work.unreadable),
             flags=(*work.flags, *flags, *score.flags(judge, reference)),
-            code="\n\n".join(each.code for each in answers.values()),
+            code="\n\n".join(own_code(work, assignment)),
         )
         return Graded(result, annotated(work, judge, scores), score.denial(judge.transcript))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from grader.assignment.graded_cells import Answer, GradedCell
+from grader.assignment.answers import Answer
+from grader.assignment.graded_cells import GradedCell
 from grader.engine.transcript import Cause, Checked, Failure, Raised, Transcript
 from grader.grading.failure_messages import summary
 from grader.grading.judge import Judge, share
@@ -48,6 +49,7 @@ def score(
         answer=answer.text if answer else "",
         blank=answer.is_blank if answer else True,
         verdicts=tuple(verdicts or ()),
+        pictures=answer.pictures if answer else "",
     )
 
 

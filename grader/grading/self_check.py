@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from grader.assignment.graded_cells import Answer, GradedCell, Key
+from grader.assignment.answers import Answer
+from grader.assignment.graded_cells import GradedCell, Key
 from grader.assignment.snapshot import Assignment, assemble, read_course_notebook
 from grader.checks import visible_references
 from grader.course.config import Course
@@ -43,7 +44,7 @@ def check_notebook(path: Path) -> list[CellScore]:
     for question in assignment.questions:
         written = [cells[grade_id] for grade_id in question.answer_ids]
         is_blank = bool(written) and all(map(is_as_released, written))
-        answer = Answer("\n\n".join(cell.source for cell in written), is_blank, is_blank)
+        answer = Answer("\n\n".join(cell.source for cell in written), "", is_blank, is_blank)
         cell = cells[question.grade_id]
         is_edited = cell.is_test and "checksum" in cell.nbgrader and not is_as_released(cell)
         found = [EDITED] if is_edited else verdicts.get(question.key)
