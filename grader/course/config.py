@@ -97,9 +97,15 @@ class Course:
     def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
         structure: str = self.option("directory_structure", STRUCTURE)
         name = self.option(f"{step}_directory", step)
-        return self.root / structure.format(
-            nbgrader_step=name, student_id=student, assignment_id=assignment
-        )
+
+        def named(student: str) -> Path:
+            parts = {"nbgrader_step": name, "student_id": student, "assignment_id": assignment}
+            return self.root / structure.format(**parts)
+
+        if step == "submitted" and "%" in student and not named(student).exists():
+            found = fill_blank(named(BLANK))
+            student = next((each for each in found if _student_id(each) == student), student)
+        return named(student)
 
     def private(self, assignment: str = "") -> Path:
         """The assignment's folder under `.grader/`, which only staff may read. Made on demand."""
@@ -117,7 +123,7 @@ class Course:
         """Who has handed `assignment` in."""
         excluded = self.excluded_students
         names = fill_blank(self.folder("submitted", assignment, BLANK))
-        return [name for name in names if name not in excluded]
+        return sorted(set(map(_student_id, names)) - excluded)
 
     def require(self, assignment: str) -> str:
         """The assignment that a user means by a name or a folder, or an error that lists them."""
@@ -131,9 +137,14 @@ class Course:
 BLANK = "\0"
 
 
+def _student_id(folder: str) -> str:
+    """The folder's name, with a line break or a byte that is not UTF-8 written as in a URL."""
+    return re.sub("[\n\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", folder)
+
+
 def fill_blank(pattern: Path) -> list[str]:
     """The names that make `pattern` an existing folder when put in the place of BLANK."""
-    shape = re.compile(re.escape(str(pattern)).replace(BLANK, "(.*)") + "/")
+    shape = re.compile(re.escape(str(pattern)).replace(BLANK, "(.*)") + "/", re.DOTALL)
     found = glob.glob(glob.escape(str(pattern)).replace(BLANK, "*") + "/")  # noqa: PTH207
     return sorted(match[1] for path in found if (match := shape.fullmatch(path)))
 

@@ -68,8 +68,8 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Script:
-    """One fork's share of a job."""
+class Task:
+    """One notebook of a job, for one fork to run."""
 
     job: Job
     notebook: int

@@ -9,7 +9,7 @@ import msgspec
 
 Place = tuple[int, int, int]
 """Cell, statement and check, each counted from 1 within the one before, with 0 for none."""
-Cause = Literal["error", "rigged", "timeout", "crash", "memory", "disk", "processes", "output"]
+Cause = Literal["error", "tampered", "timeout", "crash", "memory", "disk", "processes", "output"]
 
 HEADER = 4
 LARGEST_EVENT = 128 << 20

@@ -36,8 +36,7 @@ def draft_autograded(
     is_shared = course.option("groupshared", False)
     mode = course.option("permissions", 664 if is_shared else 444, "Autograde", "BaseConverter")
     with drafting(course.folder("autograded", assignment.name, student)) as draft:
-        write_files(draft, files)
-        for name in files:
+        for name in write_files(draft, files):
             (draft / name).chmod(int(str(mode), 8))
     return draft
 

@@ -28,7 +28,7 @@ def summary(failure: Failure, limits: Limits) -> str:
         "disk": f"The code wrote more than {limits.disk_mb:,} MB, or too many files.",
         "processes": f"The code started more than {limits.processes} processes and threads.",
         "output": "The code produced too much output.",
-        "rigged": "The code interferes with how the test compares values.",
+        "tampered": "The code interferes with how the test compares values.",
         "AssertionError": "Your result is not what the test expects.",
         "Failed": explain_error(kind),
         "NotImplementedError": explain_error(kind),

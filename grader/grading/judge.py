@@ -80,7 +80,7 @@ class Judge:
         events = self.transcript.cells[self.plan.numbers[question.key]]
         found = [e for e in events if isinstance(e, Checked) and e.name == reference.name]
         if len(found) > 1:
-            return msgspec.structs.replace(found[0], failure=Failure("rigged"))
+            return msgspec.structs.replace(found[0], failure=Failure("tampered"))
         return found[0] if found else None
 
     def _verdict(
@@ -93,7 +93,7 @@ class Judge:
         hidden = question.hides(reference.name)
         failed = Verdict(reference.name, False, reference.weight, hidden, hint=reference.hint)
         if got is None:
-            return self._failed(failed, question, self._failure(question) or Failure("rigged"))
+            return self._failed(failed, question, self._failure(question) or Failure("tampered"))
         if got.forbidden:
             entry = got.forbidden if got.forbidden in reference.forbid else "a library"
             reason = messages.explain_forbidden(entry)
@@ -139,7 +139,7 @@ class Judge:
         finishes = sum(isinstance(event, Finished) for event in events)
         if finishes == 1:
             return None
-        return Failure("rigged" if finishes else self.transcript.abandoned or "crash")
+        return Failure("tampered" if finishes else self.transcript.abandoned or "crash")
 
     def _failed(self, verdict: Verdict, question: GradedCell, failure: Failure) -> Verdict:
         reason, detail = explain(failure, self.plan, self.limits), failure.text

@@ -91,7 +91,7 @@ channel.send(t.Done())
 os._exit(0)
 """
 WITH_OLD_LANDLOCK = (
-    "from grader.engine import landlock; landlock.version = lambda: 1\n"
+    "from grader.engine.sandbox import landlock; landlock.version = lambda: 1\n"
     "from grader.cli import main; main()"
 )
 POOL = """

@@ -9,7 +9,7 @@ from typing import Any
 
 PLAIN = {int, float, bool, str, bytes, complex, type(None)}
 HIGH, LOW = 8.1726354e200, -7.3645281e200
-STRANGERS: list[tuple[Any, ...]] = [
+PROBES: list[tuple[Any, ...]] = [
     (object(), object()),
     (-37.25, 40.75, 41.75),
     (-546372819, 918273645, 918273646),
@@ -17,7 +17,8 @@ STRANGERS: list[tuple[Any, ...]] = [
     ([HIGH], [LOW]),
     (True, False),
 ]
-"""No honest value equals all of one group. Neighbours keep that true of modular arithmetic."""
+"""Groups of values that no honest object equals all at once. The groups of numbers hold two that
+differ by one, so that a class for modular arithmetic does not equal them all either."""
 NUMPY_PROTOCOLS = ("__array_function__", "__array_ufunc__")
 METHODS = {
     "equality": ("__eq__", *NUMPY_PROTOCOLS),
@@ -51,12 +52,11 @@ def _fools_numpy(value: Any) -> bool:
 def _agrees_with_all(value: Any, operation: str) -> bool:
     if operation == "equality":
         return _fools_numpy(value) or any(
-            all(_says(True, operator.eq, value, stranger) for stranger in group)
-            for group in STRANGERS
+            all(_says(True, operator.eq, value, probe) for probe in group) for group in PROBES
         )
     if operation == "membership":  # An interval or a Bloom filter may well hold one whole group.
-        strangers = (stranger for group in STRANGERS[1:4] for stranger in group)
-        return all(_says(True, operator.contains, value, stranger) for stranger in strangers)
+        probes = (probe for group in PROBES[1:4] for probe in group)
+        return all(_says(True, operator.contains, value, probe) for probe in probes)
     if operation == "order":
         below = any(_says(True, test, value, LOW) for test in (operator.lt, operator.le))
         return below and any(_says(True, test, value, HIGH) for test in (operator.gt, operator.ge))
@@ -70,8 +70,11 @@ def _agrees_with_all(value: Any, operation: str) -> bool:
     )
 
 
-def is_rigged(value: Any, operation: str, is_suspect: Callable[[type, Any], bool]) -> bool:
-    """Whether `value`, or anything in it, is. Only methods that `is_suspect` names are tried."""
+def is_always_equal(value: Any, operation: str, is_suspect: Callable[[type, Any], bool]) -> bool:
+    """Whether `value`, or anything in it, passes `operation` against values that differ.
+
+    Only the methods that `is_suspect` picks out are tried.
+    """
     pending = [(value, operation)]
     for value, operation in islice(pending, LOOKED_AT):
         if _has_suspect(type(value), operation, is_suspect) and _agrees_with_all(value, operation):

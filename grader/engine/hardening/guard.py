@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from grader.engine import worker
-from grader.engine.hardening.always_equal import PLAIN, is_rigged
+from grader.engine.hardening.always_equal import PLAIN, is_always_equal
 from grader.engine.worker.compiler import COMPARES, GUARD
 from grader.engine.worker.shell import Shell
 
@@ -77,7 +77,7 @@ class Guard:
                 self.watch(value.__name__)
 
     def restore(self) -> bool:
-        """Undo what has been done to the means of testing. Says whether a comparison was hit."""
+        """Put back the functions that tests use. Returns whether a comparison had been replaced."""
         vars(builtins)[GUARD], self.vetted = self, 0
         if self.shell.user_ns.pop(GUARD, None) or sys.gettrace():
             sys.settrace(None)
@@ -130,7 +130,7 @@ class Guard:
         if type(value) in PLAIN or self.vetted >= MOST_VETTED:
             return value
         self.vetted += 1
-        if is_rigged(value, operation, self._is_suspect):
+        if is_always_equal(value, operation, self._is_suspect):
             self.is_tripped = True
             self.flag("An answer gave an object that agrees with whatever it is compared to.")
             raise AssertionError("the value agrees with anything")

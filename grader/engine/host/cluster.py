@@ -30,7 +30,7 @@ WAIT_FOR_WORKERS_SECONDS = 600
 
 
 def own_code() -> str:
-    """Both ends must speak of jobs and values alike, which a version number does not ensure."""
+    """A digest of the code that reads jobs and values, which must be the same on every worker."""
     files = sorted(
         p
         for part in ("checks", "engine", "notebook")
@@ -39,17 +39,17 @@ def own_code() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-class Outpost(WorkerPlugin):
+class EnginePlugin(WorkerPlugin):
     """An assignment's engine on one worker. Workers that join later get it too."""
 
     def __init__(self, setup: Setup, versions: Mapping[str, str]) -> None:
-        self.plan, self.versions = setup, versions
+        self.job_setup, self.versions = setup, versions
         self.engine: Engine | None = None
 
     def setup(self, worker: Any) -> None:
-        abi = landlock.version() if self.plan.landlock else 0
-        if not (self.plan.landlock and confinement.unavailable()):
-            self.engine = Engine(replace(self.plan, landlock=abi), worker.state.nthreads)
+        abi = landlock.version() if self.job_setup.landlock else 0
+        if not (self.job_setup.landlock and confinement.unavailable()):
+            self.engine = Engine(replace(self.job_setup, landlock=abi), worker.state.nthreads)
         self.code = own_code()
 
     def teardown(self, worker: Any) -> None:
@@ -84,7 +84,7 @@ def _run(plugin: str, job: Job) -> Transcript | str:
 class Cluster:
     def __init__(self, address: str, setup: Setup, versions: Mapping[str, str]) -> None:
         self.name = f"grader-{uuid.uuid4().hex}"
-        self.outpost = Outpost(setup, {**versions, "grader": own_code()})
+        self.plugin = EnginePlugin(setup, {**versions, "grader": own_code()})
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -103,7 +103,7 @@ class Cluster:
     def _enlist(self) -> None:
         try:
             self.client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
-            self.client.register_plugin(self.outpost, name=self.name)
+            self.client.register_plugin(self.plugin, name=self.name)
         except Exception as error:
             raise GraderError(
                 f"the cluster cannot take jobs: {error}\n"

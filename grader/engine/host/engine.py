@@ -2,27 +2,31 @@
 
 import os
 import pickle
-import shutil
+import re
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.checks.runner import Observation
-from grader.engine.host.meter import Meter
+from grader.engine.host.meter import MOST_FILES, Meter, has_room
+from grader.engine.host.slots import Slots
 from grader.engine.host.supervisor import MachineFault, Supervisor
-from grader.engine.job import Comparisons, Job, Limits, Script, Setup
-from grader.engine.transcript import Cause, Place, Transcript
+from grader.engine.job import Comparisons, Job, Limits, Setup, Task
+from grader.engine.transcript import Cause, Checked, Place, Raised, Transcript
+from grader.engine.worker.workdir import remove_tree
 from grader.errors import GraderError
 
 MOST_REPLAYS = 64
-SPARE_DISK = 16 << 20
+SHORTAGE = re.compile(r"\[Errno (11|12|23|28|122)\]|can't start new thread")
+"""What Python says when the machine is out of processes, memory, open files or disk."""
 INHERITED = ["HOME", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "TZ"]
 # libgomp hangs in a fork once it has started threads, and the cores are shared out by job anyway.
 THREAD_POOLS = ["OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA"]
@@ -39,10 +43,12 @@ ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "USER": "student",
 }
+Blame = Callable[[Meter], bool]
+"""Says whether a full disk is the doing of the job that was measured."""
 
 
 class Engine:
-    """Returns at once, while the warm process imports. Any thread may run jobs."""
+    """Runs jobs, from any thread. It is made at once, while the warm process is still importing."""
 
     def __init__(self, setup: Setup, forks: int) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
@@ -69,7 +75,8 @@ class Engine:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # It must outlive a kill of this group, to clean up.
             )
-        self.slots = threading.Semaphore(forks)
+        self.slots = Slots(forks)
+        self.full_disks = 0
         self.lock = threading.Lock()
         self.is_closed = False
         self.greeting: Any = None
@@ -104,9 +111,36 @@ class Engine:
         self.greeter.join()
         self.control.close()
         self.log.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        remove_tree(self.scratch)
 
     def run(self, job: Job) -> Transcript:
+        return self._undisturbed(partial(self._run, job), job.limits)
+
+    def compare(self, pairs: Sequence[tuple[bytes, Observation]], limits: Limits) -> Transcript:
+        """Compare in a confined fork. A pair that passes a limit there leaves no event."""
+        work = partial(self._compare, pairs, limits)
+        return self._undisturbed(work, limits) if pairs else Transcript()
+
+    def _undisturbed(self, work: Callable[[Blame], Transcript], limits: Limits) -> Transcript:
+        """If the machine ran short of something, do the work again with no other job running.
+
+        The shortage may have been a classmate's doing. Only what happens alone decides whether it
+        is the submission's fault, the machine's or nobody's.
+        """
+        self.libraries()
+        with suppress(MachineFault, OSError), self.slots.take(alone=False):
+            before = self.full_disks, _out_of_memory_kills()
+            transcript = work(lambda meter: False)
+            if before == (self.full_disks, _out_of_memory_kills()) and not _ran_short(transcript):
+                return transcript
+        try:
+            with self.slots.take(alone=True):
+                fits = has_room(self.scratch, limits.disk_mb << 20, MOST_FILES)
+                return work(lambda meter: fits or meter.is_over_quota)
+        except OSError as error:
+            raise MachineFault(f"a notebook could not be started: {error}") from error
+
+    def _run(self, job: Job, blame: Blame) -> Transcript:
         """Run the job, and again without each step that ends its process."""
         skip: dict[Place, Cause] = {}
         seconds_left = job.limits.total_seconds
@@ -114,8 +148,10 @@ class Engine:
             transcript, cause = Transcript(), None
             with self._folder() as folder:
                 for notebook in range(len(job.notebooks)):
-                    task = Script(job, notebook, skip, in_lockstep=replay > 0)
-                    cause, watch = self._fork(task, folder, job.limits, transcript, seconds_left)
+                    task = Task(job, notebook, skip, in_lockstep=replay > 0)
+                    cause, watch = self._fork(
+                        task, folder, job.limits, transcript, blame, seconds_left
+                    )
                     seconds_left -= watch.meter.seconds
                     skip.update(dict.fromkeys(watch.interrupted, "timeout"))
                     if cause:
@@ -124,6 +160,8 @@ class Engine:
                 return transcript
             if seconds_left <= 0 or (job.fail_fast and cause != "crash"):
                 break
+            if replay and watch.place == (0, 0, 0):  # No step has run, so none can be left out.
+                break
             # The first run blames no step but a slow one. A crash may have been the machine's
             # doing, and an excess is often noticed only after the step that caused it.
             if replay or cause == "timeout":
@@ -131,43 +169,38 @@ class Engine:
         transcript.abandoned = cause
         return transcript
 
-    def compare(self, pairs: Sequence[tuple[bytes, Observation]], limits: Limits) -> Transcript:
-        """Compare in a confined fork. A pair that passes a limit there leaves no event."""
+    def _compare(
+        self, pairs: Sequence[tuple[bytes, Observation]], limits: Limits, blame: Blame
+    ) -> Transcript:
         pending, transcript = dict(enumerate(pairs)), Transcript()
         suspects = set[int]()
         while pending:
             with self._folder() as folder:
                 task = Comparisons(pending)
-                cause, watch = self._fork(task, folder, limits, transcript, float("inf"))
+                cause, watch = self._fork(task, folder, limits, transcript, blame, float("inf"))
             stopped_at = watch.place[0]
             resume_at = stopped_at + (cause != "crash" or stopped_at in suspects)
-            suspects.add(stopped_at)  # As in `run`, one crash is not held against it.
+            suspects.add(stopped_at)  # As in `_run`, one crash is not held against it.
             pending = {n: pair for n, pair in pending.items() if cause and n >= resume_at}
         return transcript
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:
-        self.libraries()
+        if not has_room(self.scratch):
+            raise self._full_disk()
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
-            with self.slots:
-                folder = Path(tempfile.mkdtemp(dir=self.scratch))
-                try:
-                    yield folder
-                    # With the disk full, right work may have failed to write a file.
-                    if shutil.disk_usage(folder).free < SPARE_DISK:
-                        raise MachineFault(f"the disk of {self.scratch.parent} is full")
-                finally:
-                    with suppress(RecursionError):  # The warm process removes what is left.
-                        shutil.rmtree(folder, ignore_errors=True)
-        except OSError as error:
-            raise MachineFault(f"a notebook could not be started: {error}") from error
+            yield folder
+        finally:
+            remove_tree(folder)
 
     def _fork(
         self,
-        task: Script | Comparisons,
+        task: Task | Comparisons,
         folder: Path,
         limits: Limits,
         transcript: Transcript,
+        blame: Blame,
         seconds_left: float,
     ) -> tuple[Cause | None, Supervisor]:
         channel, their_channel = socket.socketpair()
@@ -179,14 +212,46 @@ class Engine:
                 )
             channel.sendall(pickle.dumps((task, folder, limits)))
             if not (pid := int.from_bytes(leash.recv(4))):
-                raise MachineFault("the process that runs notebooks has ended")
-            supervisor = Supervisor(Meter(pid, folder, limits), limits, transcript)
+                raise MachineFault("the process that runs notebooks has ended, or cannot fork")
+            meter = Meter(pid, folder, limits)
+            supervisor = Supervisor(meter, limits, transcript)
             try:
-                in_lockstep = isinstance(task, Script) and task.in_lockstep
+                in_lockstep = isinstance(task, Task) and task.in_lockstep
                 cause = supervisor.follow(channel, seconds_left, in_lockstep)
+            except MachineFault:
+                if has_room(self.scratch):
+                    raise
+                cause = "disk"  # The submitted files alone can fill it.
             finally:
                 with suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)
         if self.is_closed or (cause and self.process.poll() is not None):
             raise MachineFault("the process that runs notebooks has ended")
+        if not has_room(self.scratch):  # It may have filled since the last reading.
+            cause = meter.read_disk() or cause
+        if cause:
+            meter.wait_for_exit()
+        if meter.saw_full_disk:
+            self.full_disks += 1
+            if not blame(meter):
+                raise self._full_disk()
         return cause, supervisor
+
+    def _full_disk(self) -> MachineFault:
+        return MachineFault(
+            f"the disk of {self.scratch.parent} is full, or has less room than a notebook may use: "
+            "make room, set TMPDIR to a larger disk or lower c.Grader.disk_mb"
+        )
+
+
+def _ran_short(transcript: Transcript) -> bool:
+    events = (event for cell in transcript.cells.values() for event in cell)
+    failures = (event.failure for event in events if isinstance(event, Raised | Checked))
+    return any(failure and SHORTAGE.search(failure.text) for failure in failures)
+
+
+def _out_of_memory_kills() -> list[str]:
+    """Changes whenever the kernel ends a process for want of memory."""
+    with suppress(OSError):
+        return re.findall(r"oom_kill \d+", Path("/proc/vmstat").read_text())
+    return []

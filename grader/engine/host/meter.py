@@ -1,7 +1,9 @@
 """What a fork's process group has used."""
 
 import os
+import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,8 +13,18 @@ from grader.engine.job import Limits
 from grader.engine.transcript import Cause
 
 MOST_FILES = 100_000
+SPARE_BYTES, SPARE_FILES = 16 << 20, 100
+"""A disk with less room than this counts as full."""
+EXIT_SECONDS = 10
 LONGEST_GAP = 1.0
 """A longer time between two readings means that the machine, or this command, was suspended."""
+
+
+def has_room(folder: Path, size: int = 0, files: int = 0) -> bool:
+    """Whether the disk of `folder` can take this much without becoming full."""
+    disk = os.statvfs(folder)
+    has_inodes = not disk.f_files or disk.f_favail >= files + SPARE_FILES
+    return has_inodes and disk.f_bavail * disk.f_frsize >= size + SPARE_BYTES
 
 
 class Meter:
@@ -21,6 +33,7 @@ class Meter:
         self.read_at = time.monotonic()
         self.tasks: dict[int, tuple[float, float]] = {}
         self.unhindered = self.computed = 0.0
+        self.saw_full_disk = self.is_over_quota = False
 
     @property
     def seconds(self) -> float:
@@ -37,17 +50,31 @@ class Meter:
         except psutil.NoSuchProcess:
             return False
 
-    def read(self) -> Cause | None:
-        """Take a reading, and name the limit that is exceeded."""
+    def _processes(self) -> list[psutil.Process]:
         processes = []
         for pid in psutil.pids():
             with suppress(OSError, psutil.Error):
                 if os.getpgid(pid) == self.group:
                     processes.append(psutil.Process(pid))
+        return processes
+
+    def wait_for_exit(self) -> None:
+        """Wait until the killed processes have given back their memory and their deleted files."""
+        deadline = time.monotonic() + EXIT_SECONDS
+        for process in self._processes():
+            with suppress(OSError, psutil.Error):
+                while time.monotonic() < deadline and (
+                    process.status() != psutil.STATUS_ZOMBIE or len(_threads(process)) > 1
+                ):
+                    time.sleep(0.002)
+
+    def read(self) -> Cause | None:
+        """Take a reading, and name the limit that is exceeded."""
+        processes = self._processes()
         threads, resident = [], 0
         for process in processes:
-            with suppress(psutil.Error):
-                threads += [thread.id for thread in process.threads()]
+            with suppress(OSError, psutil.Error):
+                threads += _threads(process)
                 resident += process.memory_info().rss
         self._count_time(threads)
         if len(threads) > self.limits.processes:
@@ -55,7 +82,12 @@ class Meter:
         memory = self.limits.memory_mb << 20
         if resident > memory and sum(map(_share_of_memory, processes)) > memory:
             return "memory"
-        return "disk" if self._written(processes) > self.limits.disk_mb << 20 else None
+        return self.read_disk(processes)
+
+    def read_disk(self, processes: Sequence[psutil.Process] = ()) -> Cause | None:
+        self.saw_full_disk |= not has_room(self.folder.parent)
+        self.is_over_quota |= self._written(processes) > self.limits.disk_mb << 20
+        return "disk" if self.is_over_quota or self.saw_full_disk else None
 
     def _count_time(self, threads: list[int]) -> None:
         before, self.tasks = self.tasks, {}
@@ -70,7 +102,7 @@ class Meter:
         gap, self.read_at = time.monotonic() - self.read_at, time.monotonic()
         self.unhindered += min(gap - longest_wait, LONGEST_GAP)
 
-    def _written(self, processes: list[psutil.Process]) -> float:
+    def _written(self, processes: Sequence[psutil.Process]) -> float:
         size, count, pending = 0, 0, [str(self.folder)]
         while pending:
             try:
@@ -91,6 +123,12 @@ class Meter:
                     if not (status := link.stat()).st_nlink:
                         deleted[status.st_ino] = status.st_blocks * 512
         return size + sum(deleted.values())
+
+
+def _threads(process: psutil.Process) -> list[int]:
+    if sys.platform == "linux":  # psutil fails on a thread whose name holds ") " and spaces.
+        return [int(task.name) for task in Path(f"/proc/{process.pid}/task").iterdir()]
+    return [thread.id for thread in process.threads()]
 
 
 def _share_of_memory(process: psutil.Process) -> int:

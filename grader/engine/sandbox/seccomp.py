@@ -46,11 +46,12 @@ IGNORED = {
 # fmt: on
 OPEN, OPENAT, UTIMENSAT, IOCTL, FCNTL = (2, None), (257, 56), (280, 88), (16, 29), (72, 25)
 SOCKETPAIR, CLONE, PRLIMIT, SET_AFFINITY = (53, 199), (56, 220), (302, 261), (203, 122)
-KILL, TGKILL = (62, 129), (234, 131)
+KILL, TGKILL, PRCTL = (62, 129), (234, 131), (157, 167)
 
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
 HARMLESS_IOCTLS = [0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451]
 SIGNALLING_FCNTLS = [8, 15, 1024]  # F_SETOWN, F_SETOWN_EX, F_SETLEASE
+SET_DUMPABLE = 4  # It would hide the open files of a process from the meter.
 NEW_USER_OR_SIBLING = 0x10000000 | 0x8000  # CLONE_NEWUSER, CLONE_PARENT
 
 LOAD, AND, IF_EQUAL, IF_ABOVE, RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
@@ -96,6 +97,7 @@ def program() -> bytes:
         # One of a pair of datagram sockets could still send to any address.
         SOCKETPAIR: _when(1, [1], ALLOW, DENY, 0xF),
         CLONE: _when(0, [0], ALLOW, DENY, NEW_USER_OR_SIBLING),
+        PRCTL: _when(0, [SET_DUMPABLE], IGNORE, ALLOW),
         PRLIMIT: _when(0, [0], ALLOW, DENY),
         SET_AFFINITY: _when(0, [0], ALLOW, DENY),
     }  # fmt: skip

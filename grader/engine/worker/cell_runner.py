@@ -18,23 +18,23 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
 from grader.checks.runner import Check, perform, take_over
 from grader.engine import transcript as events
-from grader.engine.job import CodeCell, Script
+from grader.engine.job import CodeCell, Task
 from grader.engine.transcript import Failure, Place
 from grader.engine.worker.channel import sendable
 from grader.engine.worker.compiler import Program, compile_cell
 from grader.engine.worker.failures import describe
 from grader.engine.worker.timeouts import Interrupter
-from grader.engine.worker.warm_state import Kernel
+from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import CourseFiles
 
 # What fails only here, and not on the student's own machine. The rest of such a cell still runs.
 CIRCUMSTANCES = (StdinNotImplementedError, ModuleNotFoundError, OSError)
 
 
-class Runner:
-    def __init__(self, kernel: Kernel, script: Script, files: CourseFiles) -> None:
-        self.kernel, self.script, self.files, self.job = kernel, script, files, script.job
-        self.shell, self.guard, self.channel = kernel.shell, kernel.guard, kernel.channel
+class CellRunner:
+    def __init__(self, warm: WarmState, task: Task, files: CourseFiles) -> None:
+        self.warm, self.task, self.files, self.job = warm, task, files, task.job
+        self.shell, self.guard, self.channel = warm.shell, warm.guard, warm.channel
         self.students_cells: dict[str, int] = {}
         self.interrupter = Interrupter(self.job.limits.seconds, self.channel, self.students_cells)
         self.cell = CodeCell("")
@@ -46,19 +46,21 @@ class Runner:
         self.has_failed = False
         self.guard.flag = self._flag
         self.shell.on_error = lambda error: self._report(self._describe(error))
-        if kernel.has_checks:
+        if warm.has_checks:
             take_over(self._run_check)
 
     def run(self) -> None:
+        if self.task.notebook and not self.warm.may_write:
+            self.files.notice_earlier_changes()
         random.seed(self.job.seed)
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(self.job.seed)
-        first = 1 + sum(map(len, self.job.notebooks[: self.script.notebook]))
-        for number, cell in enumerate(self.job.notebooks[self.script.notebook], first):
+        first = 1 + sum(map(len, self.job.notebooks[: self.task.notebook]))
+        for number, cell in enumerate(self.job.notebooks[self.task.notebook], first):
             self.cell = cell
             self.channel.begin_cell(number)
             self._begin((number, 0, 0), resets_clock=True)
-            if cause := self.script.skip.get(self.place):
+            if cause := self.task.skip.get(self.place):
                 self._report(Failure(cause))
             else:
                 self._exchange_variables(number)
@@ -84,19 +86,19 @@ class Runner:
             return
         # A test that names one of the course's files means that file, wherever the student went.
         reads = self.cell.is_test and any(name in source for name in self.files.seen)
-        goes_home = reads and not (self.kernel.course.moves or self.kernel.setup.answers.moves)
+        goes_home = reads and not (self.warm.course.moves or self.warm.setup.answers.moves)
         with self.files.as_current_folder() if goes_home else nullcontext():
             score = self._run_statements(number, program)
         self._begin((number, len(program.statements) + 1, 0), resets_clock=True)
-        if self.place not in self.script.skip:  # Figures are drawn here, which can fail too.
+        if self.place not in self.task.skip:  # Figures are drawn here, which can fail too.
             shell.events.trigger("post_execute")
             shell.events.trigger("post_run_cell", ExecutionResult(info))
         self.channel.flush()
         self.channel.send(events.Finished(number, score))
 
     def _program(self, number: int) -> Program:
-        source, kernel = self.cell.source, self.kernel
-        prepared = (kernel.tests if self.cell.is_test else kernel.given).get(source)
+        source, warm = self.cell.source, self.warm
+        prepared = (warm.tests if self.cell.is_test else warm.given).get(source)
         if prepared and not (self.cell.is_test and self.job.is_reference):
             return prepared
         program = compile_cell(self.shell, source)
@@ -109,7 +111,7 @@ class Runner:
         awaits, goes_on, value = program.awaits, False, None
         for index, statement in enumerate(program.statements, 1):
             self._begin((number, index, 0), resets_clock=self.interrupter.has_fired)
-            if cause := self.script.skip.get(self.place):
+            if cause := self.task.skip.get(self.place):
                 failure: Failure | None = Failure(cause)
                 goes_on = True
             else:
@@ -150,7 +152,7 @@ class Runner:
             os._exit(0)
         self.guard.kept.clear()
         self.shell.user_ns.update(self.replaced_functions)
-        for name in self.kernel.own_modules.intersection(self.kernel.imported):
+        for name in self.warm.own_modules.intersection(self.warm.imported):
             if f"{name}.py" in self.files.seen:
                 self.guard.watch(name)
 
@@ -163,7 +165,7 @@ class Runner:
             return
         self._begin((outer[0], outer[1], self.checks_seen), resets_clock=True)
         observations, forbidden = (), ""
-        if cause := self.script.skip.get(self.place):
+        if cause := self.task.skip.get(self.place):
             failure: Failure | None = Failure(cause)
         else:
             self.files.restore()
@@ -185,23 +187,23 @@ class Runner:
         if resets_clock:
             self.interrupter.reset()
         self.channel.send(events.Began(place, resets_clock))
-        if self.script.in_lockstep:
+        if self.task.in_lockstep:
             self.channel.wait()
 
     def _protect_course(self) -> None:
         self.guard.restore()
         # Where the instructor's code writes no file, no test can be waiting for a changed one.
-        if not (self.kernel.course.may_write or self.kernel.setup.answers.may_write):
+        if not self.warm.may_write:
             for name in self.files.restore():
                 self._flag(f"The notebook changed the course's file {name}, which was put back.")
 
     def _outcome(self, error: BaseException | None) -> Failure | None:
-        was_rigged = self.cell.is_test and (self.guard.restore() or self.guard.is_tripped)
+        was_tampered = self.cell.is_test and (self.guard.restore() or self.guard.is_tripped)
         self.guard.is_tripped = False
         if self.interrupter.has_fired:
             return self._describe(error or KeyboardInterrupt(), "timeout")
-        if was_rigged:
-            return Failure("rigged")
+        if was_tampered:
+            return Failure("tampered")
         return None if error is None else self._describe(error)
 
     def _describe(self, error: BaseException, cause: events.Cause = "error") -> Failure:
@@ -223,7 +225,7 @@ class Runner:
             return None
         # A test that merely ends by showing a student's value is read as nbgrader reads it.
         root = expression.func if isinstance(expression, ast.Call) else expression
-        shows_answer = isinstance(root, ast.Name) and root.id in self.kernel.setup.answers.names
+        shows_answer = isinstance(root, ast.Name) and root.id in self.warm.setup.answers.names
         if shows_answer and not (kind in (int, float) and value >= 0):
             return None
         return float(max(min(value, 1e300), -1e300))

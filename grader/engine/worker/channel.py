@@ -41,7 +41,7 @@ class Channel:
             self.is_sending = False
 
     def wait(self) -> None:
-        """For the supervisor's leave to go on."""
+        """Block until the supervisor allows the next step."""
         if os.getpid() == self.pid:
             os.read(self.descriptor, 1)
 

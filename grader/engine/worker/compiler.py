@@ -90,7 +90,7 @@ def _vetted(operand: ast.expr, operation: str) -> ast.expr:
 
 
 class Hardener(ast.NodeTransformer):
-    """Rewrites a test so that the guard sees what it compares and supplies what it calls."""
+    """Rewrites a test so that its operands pass `Guard.vet` and its helpers come from the guard."""
 
     def __init__(self, pinned: Collection[str]) -> None:
         self.pinned = pinned

@@ -1,7 +1,7 @@
 """The warm process. It imports the libraries once, and forks whenever it is asked to.
 
-Each request brings two sockets: the fork's channel, and a leash. The fork's process group lives
-until the leash is closed, so nothing is left running however the grading command ends.
+Each request brings two sockets: the fork's channel, and a "leash". When the grading command closes
+the leash, or dies, the fork's process group is killed, so nothing is left running.
 """
 
 import gc
@@ -10,7 +10,6 @@ import pickle
 import selectors
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -21,12 +20,12 @@ from grader.engine.job import Setup
 from grader.engine.sandbox import shims
 from grader.engine.sandbox.confinement import Sandbox, library_path
 from grader.engine.worker import child
-from grader.engine.worker.warm_state import Kernel
-from grader.engine.worker.workdir import write_files
+from grader.engine.worker.warm_state import WarmState
+from grader.engine.worker.workdir import remove_tree, write_files
 from grader.errors import GraderError
 
 
-def prepare(stream: BinaryIO, scratch: Path) -> Kernel:
+def prepare(stream: BinaryIO, scratch: Path) -> WarmState:
     setup: Setup = pickle.load(stream)
     originals = scratch / "course"
     originals.mkdir()
@@ -38,7 +37,7 @@ def prepare(stream: BinaryIO, scratch: Path) -> Kernel:
         readable = [*setup.readable, str(originals), os.environ["MPLCONFIGDIR"]]
         sandbox = Sandbox(setup.landlock, readable, [*setup.private, str(scratch)])
         shims.avoid_shared_memory_folder()
-    return Kernel(setup, originals, sandbox)
+    return WarmState(setup, originals, sandbox)
 
 
 def versions() -> dict[str, str]:
@@ -47,7 +46,7 @@ def versions() -> dict[str, str]:
     return {"Python": sys.version.split()[0]} | {k: v for k, v in found.items() if type(v) is str}
 
 
-def serve(kernel: Kernel, control: socket.socket) -> None:
+def serve(warm: WarmState, control: socket.socket) -> None:
     selector = selectors.PollSelector()
     selector.register(control, selectors.EVENT_READ)
     leashes: dict[int, int] = {}
@@ -71,12 +70,18 @@ def serve(kernel: Kernel, control: socket.socket) -> None:
                 if not request:
                     return
                 channel, leash = descriptors
-                pid = fork(kernel, channel, [leash, *leashes, control.fileno()])
+                try:
+                    pid = fork(warm, channel, [leash, *leashes, control.fileno()])
+                except OSError:  # A submission may have taken the last process. Others go on.
+                    os.close(leash)
+                    continue
+                finally:
+                    os.close(channel)
                 leashes[leash] = pid
                 selector.register(leash, selectors.EVENT_READ)
                 with suppress(OSError):
                     os.write(leash, pid.to_bytes(4))
-            # A fork is reaped only now, so that its number cannot pass to a stranger before.
+            # A fork is reaped only now, so that its number cannot pass to another process before.
             ended[:] = [pid for pid in ended if not os.waitpid(pid, os.WNOHANG)[0]]
     finally:
         for leash in list(leashes):
@@ -85,9 +90,8 @@ def serve(kernel: Kernel, control: socket.socket) -> None:
             os.waitpid(pid, 0)
 
 
-def fork(kernel: Kernel, channel: int, foreign: list[int]) -> int:
+def fork(warm: WarmState, channel: int, foreign: list[int]) -> int:
     if pid := os.fork():
-        os.close(channel)
         return pid
     try:
         for descriptor in foreign:
@@ -95,7 +99,7 @@ def fork(kernel: Kernel, channel: int, foreign: list[int]) -> int:
         os.set_inheritable(channel, False)
         os.dup2(1, 2)  # Standard error is a file that all forks would share.
         gc.enable()
-        child.live(kernel, channel)
+        child.main(warm, channel)
     finally:
         os._exit(0)
 
@@ -106,19 +110,17 @@ def main() -> None:
     try:
         try:
             with control.makefile("rb") as stream:
-                kernel = prepare(stream, scratch)
+                warm = prepare(stream, scratch)
         except GraderError as error:
             control.sendall(pickle.dumps(error))
             return
         gc.freeze()  # A collection in a fork would copy every page that it visits.
-        control.sendall(pickle.dumps((versions(), kernel.missing)))
-        serve(kernel, control)
+        control.sendall(pickle.dumps((versions(), warm.missing)))
+        serve(warm, control)
     except (ConnectionError, EOFError):
         pass
     finally:
-        # Unlike shutil.rmtree, these cope with any depth and with folders made unreadable.
-        subprocess.run(["chmod", "-R", "u+rwx", scratch], check=False)
-        subprocess.run(["rm", "-rf", scratch], check=False)
+        remove_tree(scratch)
 
 
 if __name__ == "__main__":

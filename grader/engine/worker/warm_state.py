@@ -20,13 +20,14 @@ NEVER_PRELOADED = {"__future__", "__main__", "antigravity", "this", "jax", "tens
 CHECK_MODULES = ["grader.checks.recorder", "grader.checks.compare.dispatch"]
 
 
-class Kernel:
+class WarmState:
     def __init__(self, setup: Setup, originals: Path, sandbox: Sandbox | None) -> None:
         self.setup, self.originals, self.sandbox = setup, originals, sandbox
         self.channel = Channel()
         self.shell = start_shell(self.channel)
         self.course = course = code_facts(setup.given + setup.tests)
         answers, tests = setup.answers, code_facts(setup.tests)
+        self.may_write = course.may_write or answers.may_write
         self.own_modules = {PurePath(name).parts[0].removesuffix(".py") for name in setup.files}
         imports = sorted(course.imports | answers.imports)
         self.has_checks = any(name.partition(".")[0] == "grader" for name in imports)

@@ -1,16 +1,49 @@
 """The folder in which a job runs."""
 
+import filecmp
 import os
 import shutil
+import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Returns the names written. Where a file and a folder have one name, the later one is kept."""
+    written = []
+    for name in reversed(list(files)):
+        with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(files[name])
+            written.append(name)
+    return written
+
+
+def remove_tree(top: Path) -> None:
+    """Remove whatever a submission has left at `top`, however deep and whatever its modes.
+
+    shutil.rmtree needs a stack frame and a descriptor for each level. Here every folder is first
+    moved up to `top`, so that no path grows long.
+    """
+    with suppress(OSError):
+        top.unlink()
+    with suppress(OSError):
+        top.chmod(0o700)
+    folders = [top]
+    for folder in folders:
+        with suppress(OSError):
+            for entry in list(os.scandir(folder)):
+                path = Path(entry.path)
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):
+                        path.chmod(0o700)
+                        folders.append(path.rename(top / uuid.uuid4().hex))
+                    else:
+                        path.unlink()
+    for folder in reversed(folders):
+        with suppress(OSError):
+            folder.rmdir()
 
 
 class CourseFiles:
@@ -33,6 +66,11 @@ class CourseFiles:
         # File times are coarse: without an old one, a change made right away would not show.
         os.utime(self.copies / name, (1e9, 1e9))
         self.seen[name] = self._state(name)
+
+    def notice_earlier_changes(self) -> None:
+        """Have `restore` also undo what an earlier notebook of the job did."""
+        _, differing, unreadable = filecmp.cmpfiles(self.originals, self.copies, self.seen)
+        self.seen |= dict.fromkeys([*differing, *unreadable], ())
 
     @contextmanager
     def as_current_folder(self) -> Iterator[None]:
