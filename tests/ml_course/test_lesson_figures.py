@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-SOURCE = Path(__file__).parents[1] / "source"
+SOURCE = Path(__file__).parents[2] / "source"
 
 
 def solution(assignment):
