@@ -1,6 +1,5 @@
 """Make a notebook safe for the stock Formgrader, which shows whatever a notebook holds."""
 
-import base64
 import html
 import re
 from collections.abc import Collection, Iterator
@@ -8,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.notebook.document import Cell, Notebook
-from grader.notebook.html import fits, length, markdown_html, safe_html
+from grader.notebook.html import fits, length, markdown_html, output_html, picture_address
 
 MAX_MARKUP = 2_000_000
 """The characters of HTML that are rendered for one notebook. Markdown counts tenfold."""
@@ -19,7 +18,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]*", re.ASCII)
 _GRADE_ID = re.compile(r"[\w-]+")
 # Without these, markdown has no way to spell a tag, a link or a picture.
 _ACTIVE = re.compile(r"<|\]\(|\]:|&#?\w+;")
-_MAX_PLAIN = 5_000
+_MAX_UNPARSED = 5_000
 # As entities, these cannot end an HTML block or start a formula in nbconvert's markdown.
 _INERT = str.maketrans({char: f"&#{ord(char)};" for char in "\n\r$\\["})
 
@@ -74,9 +73,12 @@ class _Page:
 
     def _markdown(self, source: str, attachments: dict[str, dict[str, str]]) -> str:
         """Markdown parsers disagree on what is code, so the result is one line of clean HTML."""
-        if len(source) <= _MAX_PLAIN and not _ACTIVE.search(source):
+        if len(source) <= _MAX_UNPARSED and not _ACTIVE.search(source):
             return source
-        pictures = {name: _address(*min(forms.items())) for name, forms in attachments.items()}
+        pictures = {
+            f"attachment:{name}": picture_address(*min(forms.items()))
+            for name, forms in attachments.items()
+        }
         if self._affords(10 * length(source)):
             markup = markdown_html(source, pictures)
         else:
@@ -92,13 +94,16 @@ class _Page:
             safe["text/markdown"] = self._markdown(texts["text/markdown"], {})
         if _SVG in texts:
             # A browser runs no script of an SVG that it shows as an image.
-            encoded = base64.b64encode(texts[_SVG].encode(errors="replace")).decode()
-            safe["text/html"] = f'<img src="{_address(_SVG, encoded)}">'
+            address = picture_address(_SVG, texts[_SVG].encode(errors="replace"))
+            safe["text/html"] = f'<img src="{address}">'
         markup = texts.get("text/html", "")
-        if markup and fits(markup) and self._affords(length(markup)):
-            markup = safe_html(markup)
-            if "<img" in markup or re.sub(r"<[^<>]*>", "", markup).strip():
-                safe["text/html"] = markup
+        if (
+            markup
+            and fits(markup)
+            and self._affords(length(markup))
+            and (shown := output_html(markup))
+        ):
+            safe["text/html"] = shown
         if "text/plain" in texts or not safe:
             safe["text/plain"] = texts.get("text/plain", "[This output cannot be shown.]")
         return safe
@@ -111,10 +116,6 @@ def _attachments(cell: Cell) -> dict[str, dict[str, str]]:
         for mime in (_SVG, *_BITMAPS)
         if _BASE64.fullmatch(forms.get(mime, "?"))
     }
-
-
-def _address(mime: str, encoded: str) -> str:
-    return f"data:{mime};base64,{''.join(encoded.split())}"
 
 
 def _sizes(output: dict[str, Any]) -> dict[str, dict[str, int]]:

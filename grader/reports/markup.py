@@ -3,16 +3,13 @@
 The caches make the instructor's cells, which are on every student's page, cost only once.
 """
 
-import base64
 import mimetypes
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
 
-import nh3
 import pygments
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
@@ -22,29 +19,11 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from grader.notebook.html import PICTURE, fits, picture_address, safe_html, with_pictures
+
 LONGEST_TEXT = 40_000
 LONGEST_FORMULA = 2_000
-MOST_TAGS = 20_000
-MATH_TAGS = {
-    *("math", "mrow", "mi", "mn", "mo", "ms", "mtext", "mspace", "mfrac", "msqrt", "mroot"),
-    *("mstyle", "mpadded", "mphantom", "menclose", "msub", "msup", "msubsup", "munder", "mover"),
-    *("munderover", "mtable", "mtr", "mtd"),
-}
-MATH_ATTRIBUTES = {
-    *("display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "largeop"),
-    *("movablelimits", "linethickness", "columnalign", "width"),
-}
-# The page's own verdicts are made of these, so a notebook could pass for them.
-PAGE_TAGS = {"aside", "details", "footer", "header", "nav", "summary"}
-ATTRIBUTES = dict.fromkeys(MATH_TAGS, MATH_ATTRIBUTES) | {
-    "a": {"href"},
-    "img": {"src", "alt", "width"},
-    "ol": {"start"},
-    "td": {"colspan", "rowspan"},
-    "th": {"colspan", "rowspan"},
-}
 MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
-IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\n]*")
 LEXER = PythonLexer(stripnl=False)
 FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 
@@ -80,48 +59,27 @@ def markdown(text: str, images: Mapping[str, str] | None = None) -> Markup:
         named[name] = pasted[0]
         return name
 
-    html, is_clean = _rendered(shortened(IMAGE.sub(set_aside, text)))
-    return Markup(html) if is_clean else cleaned(html, named)
+    html, is_clean = _rendered(shortened(PICTURE.sub(set_aside, text)))
+    return Markup(html if is_clean else safe_html(with_pictures(html, named), offline=True))
 
 
 @lru_cache(maxsize=256)
 def _rendered(text: str) -> tuple[str, bool]:
+    """The HTML, and whether it is clean already. Pictures have to be put in before cleaning."""
     html = MARKDOWN.render(text)
-    return (html, False) if "<img" in html.lower() else (cleaned(html), True)
+    if not fits(html):
+        return f"<pre>{escape(text)}</pre>", True
+    return (html, False) if "<img" in html.lower() else (safe_html(html, offline=True), True)
 
 
 @lru_cache(maxsize=1024)
 def inline(text: str) -> Markup:
     """One line of the instructor's: formulas and `code` render, and all else stays as typed."""
-    return cleaned(SENTENCE.renderInline(text))
-
-
-def cleaned(html: str, images: Mapping[str, str] | None = None) -> Markup:
-    # Each image goes in once, or a thousand mentions would make a thousand copies.
-    unused = dict(images or {})
-
-    def allowed(_tag: str, attribute: str, value: str) -> str | None:
-        if attribute == "src":
-            address = unused.pop(unquote(value).removeprefix("./"), value)
-            return address if IMAGE.fullmatch(address) else None
-        is_dead_link = attribute == "href" and not value.startswith(("https://", "http://"))
-        return None if is_dead_link else value
-
-    # The time to parse HTML grows with the square of its nesting.
-    if html.count("<") > MOST_TAGS:
-        return Markup(f"<p>[HTML with more than {MOST_TAGS:,} tags is left out]</p>")
-    safe = nh3.clean(
-        html.encode(errors="replace").decode(),
-        tags=(nh3.ALLOWED_TAGS | MATH_TAGS) - PAGE_TAGS,
-        attributes=ATTRIBUTES,
-        attribute_filter=allowed,
-        url_schemes={"https", "http", "data", "attachment"},
-    )
-    return Markup(safe)
+    return Markup(safe_html(SENTENCE.renderInline(text), offline=True))
 
 
 def image_address(name: str, data: bytes) -> str:
-    return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(data).decode()}"
+    return picture_address(str(mimetypes.guess_type(name)[0]), data)
 
 
 def _formula(latex: str, options: Mapping[str, Any] | None = None) -> str:

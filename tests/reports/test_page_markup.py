@@ -29,6 +29,21 @@ def test_pasted_and_attached_pictures_are_shown_once():
     assert markdown("![](attachment:a.png)" * 9, {"attachment:a.png": PICTURE}).count(PICTURE) == 1
 
 
+@pytest.mark.parametrize("text", ["![](./a%20b.png)", "<IMG width=9 src='a b.png'>"])
+def test_picture_beside_the_notebook_is_embedded(text):
+    assert f'src="{PICTURE}"' in markdown(text, {"a b.png": PICTURE})
+
+
+def test_pictures_from_elsewhere_are_not_requested():
+    assert "src" not in markdown("![](https://example.org/a.png) ![](b.png)")
+
+
+def test_tags_left_open_are_not_repeated_in_every_paragraph():
+    opened = "".join(f"<b title={number}>" for number in range(100))
+    (part,) = shown([{"data": {"text/html": f"<p>{opened}" + "<p>x" * 100}}])
+    assert part.count("<b") == 100
+
+
 def test_code_keeps_its_lines():
     html = highlighted('\nx = """a\nb"""\x0c\ny = "<b>"', {4})
     assert html.count("<mark>") == 1

@@ -6,7 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from grader.reports.markup import IMAGE, cleaned, image_address, markdown, shortened
+from grader.notebook.html import PICTURE, output_html, picture_address
+from grader.reports.markup import markdown, shortened
 
 LONGEST_OUTPUT = 4_000
 MOST_OUTPUTS = 50
@@ -33,17 +34,20 @@ def _output(output: Mapping[str, Any]) -> Markup:
 
 
 def _richest(data: Mapping[str, str]) -> Markup:
-    addresses = [f"data:{kind};base64,{one}" for kind, one in data.items() if "svg" not in kind]
+    addresses = [
+        picture_address(kind, one)
+        for kind, one in data.items()
+        if "svg" not in kind and "image" in kind
+    ]
     if drawing := data.get("image/svg+xml"):
         # As an image, SVG runs no script and loads nothing.
-        addresses.append(image_address("plot.svg", drawing.encode(errors="replace")))
-    if address := next(filter(IMAGE.fullmatch, addresses), None):
+        addresses.append(picture_address("image/svg+xml", drawing.encode(errors="replace")))
+    if address := next(filter(PICTURE.fullmatch, addresses), None):
         return Markup('<img src="{}" alt="A figure from your notebook">').format(address)
     if text := data.get("text/markdown") or data.get("text/latex"):
         return markdown(text)
-    # Widgets and interactive plots are all script, and leave nothing to read.
-    if "text/html" in data and (html := cleaned(data["text/html"])).striptags():
-        return html
+    if html := output_html(data.get("text/html", ""), offline=True):
+        return Markup(html)
     return _text(data.get("text/plain", ""))
 
 
