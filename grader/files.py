@@ -1,10 +1,23 @@
-"""Writes that leave the old file or the new one, never a part."""
+"""The names of the record files, and writes that leave the old or the new but never a part."""
 
 import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+TIMESTAMP_FILE = "timestamp.txt"
+SECRET_FILE = "submission_secret.txt"
+NOTES_FILE = "collection-notes.txt"
+RECORD_FILES = (TIMESTAMP_FILE, SECRET_FILE, NOTES_FILE)
+"""What submitting and collecting write beside the student's own files."""
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -38,3 +51,20 @@ def drafting(folder: Path) -> Iterator[Path]:
     except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
         raise
+
+
+@contextmanager
+def replacing(folder: Path, *, keep_as: Path | None = None) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder` when the block ends well.
+
+    What was there before is moved to `keep_as`, or else removed.
+    """
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        yield draft
+        if keep_as and folder.exists():
+            keep_as.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, keep_as)
+        replace_folder(draft, folder)

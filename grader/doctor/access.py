@@ -1,9 +1,12 @@
 """Whether the hub tells people apart, and lets the right ones in."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+from urllib.request import Request, urlopen
 
 from traitlets.config import Config
 
@@ -99,19 +102,16 @@ def configured_faults(course: Course, c: Config) -> Iterator[Finding]:
 
 
 def live_roster(course: Course) -> Finding:
-    import requests
-
     group = roles.students_group(course.course_id)
+    request = Request(
+        f"{os.environ['JUPYTERHUB_API_URL']}/groups/{quote(group)}",
+        headers={"Authorization": f"token {os.environ['JUPYTERHUB_API_TOKEN']}"},
+    )
     try:
-        answer = requests.get(
-            f"{os.environ['JUPYTERHUB_API_URL']}/groups/{group}",
-            headers={"Authorization": f"token {os.environ['JUPYTERHUB_API_TOKEN']}"},
-            timeout=60,
-        )
-        answer.raise_for_status()
-    except requests.RequestException as error:
+        with urlopen(request, timeout=60) as answer:
+            members = set(json.load(answer)["users"])
+    except (OSError, ValueError) as error:
         raise GraderError(f"the hub does not show the group {group}: {error}\n{SET_UP}") from error
-    members = set(answer.json()["users"])
     if absent := [one.id for one in enrolled(course) if one.id.lower() not in members]:
         text = f"{len(absent)} on the roster, such as {absent[0]}, are not in the group {group}"
         return Finding("FAIL", text, "Restart the hub, or add them on its admin page.")

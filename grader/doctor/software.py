@@ -11,7 +11,8 @@ from grader.doctor.finding import Finding
 from grader.engine.sandbox.confinement import unavailable
 from grader.gradebook import due_dates
 
-SHOWN = ("grader", "nbgrader", "jupyterlab", "jupyterhub")
+DISTRIBUTION = "notebook-grader"
+SHOWN = (DISTRIBUTION, "nbgrader", "jupyterlab", "jupyterhub")
 
 
 def installed(name: str) -> str | None:
@@ -22,8 +23,12 @@ def installed(name: str) -> str | None:
 
 
 def versions(course: Course) -> Iterator[Finding]:
+    if not installed(DISTRIBUTION):
+        text = f"not checked, as pip does not know of {DISTRIBUTION}"
+        yield Finding("note", text, "In grader's source folder, run `pip install .`.")
+        return
     faults = []
-    for needed in map(Requirement, metadata.requires("grader") or ()):
+    for needed in map(Requirement, metadata.requires(DISTRIBUTION) or ()):
         version = installed(needed.name)
         if needed.marker and not (version and needed.marker.evaluate({"extra": "hub"})):
             continue

@@ -8,13 +8,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from grader.file_tree import Refused as Refused
+from grader.file_tree import digest, is_ordinary, read_tree
+
 SECRET = "submission_secret.txt"
-MAX_ENTRIES = 10_000
-MAX_DEPTH = 32
-
-
-class Refused(Exception):
-    """Why a folder cannot be taken as an attempt."""
 
 
 @dataclass
@@ -27,54 +24,33 @@ class Attempt:
     @property
     def receipt(self) -> str:
         """A code for exactly these files, the same for the student and for the staff."""
-        digest = hashlib.sha256()
-        for name, data in sorted(self.files.items()):
-            digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(data).digest())
-        return digest.hexdigest()[:12]
+        return digest(
+            [os.fsencode(name), b"\0", hashlib.sha256(data).digest()]
+            for name, data in sorted(self.files.items())
+        )[:12]
 
 
 def read_attempt(folder: Path, max_bytes: int) -> Attempt:
     """The ordinary files that belong to the folder's owner, and when anything last changed."""
-    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-    entries, room = 0, max_bytes
+    size = 0
 
-    def take(descriptor: int, path: Path) -> None:
-        nonlocal entries, room
-        status = os.fstat(descriptor)
-        if status.st_uid != attempt.owner:
-            attempt.left_out.append(str(path))
-        elif stat.S_ISREG(status.st_mode):
-            if (room := room - status.st_size) < 0:
-                raise Refused(f"it is larger than {max_bytes / 1e6:g} MB")
-            with open(descriptor, "rb", closefd=False) as file:
-                attempt.files[str(path)] = file.read(status.st_size)
-        elif len(path.parts) > MAX_DEPTH:
-            raise Refused(f"its folders are more than {MAX_DEPTH} deep")
-        else:
-            with os.scandir(descriptor) as children:
-                for child in children:
-                    if (entries := entries + 1) > MAX_ENTRIES:
-                        raise Refused(f"it has more than {MAX_ENTRIES} files")
-                    if child.is_symlink() or not (child.is_file() or child.is_dir()):
-                        attempt.left_out.append(str(path / child.name))
-                        continue
-                    opened = os.open(child.name, flags, dir_fd=descriptor)
-                    try:
-                        take(opened, path / child.name)
-                    finally:
-                        os.close(opened)
-        # Asked again, so that a change during the reading counts.
-        attempt.changed = max(attempt.changed, change_time(os.fstat(descriptor)))
+    def wanted(path: str, status: os.stat_result) -> bool:
+        nonlocal size
+        if status.st_uid != attempt.owner or not is_ordinary(status):
+            attempt.left_out.append(path)
+            return False
+        if stat.S_ISREG(status.st_mode) and (size := size + status.st_size) > max_bytes:
+            raise Refused(f"is larger than {max_bytes / 1e6:g} MB")
+        return True
 
     try:
-        top = os.open(folder, flags | os.O_DIRECTORY)
-        try:
-            attempt = Attempt(os.fstat(top).st_uid)
-            take(top, Path())
-        finally:
-            os.close(top)
+        attempt = Attempt(folder.lstat().st_uid)
+        for path, data, status in read_tree(folder, wanted):
+            attempt.changed = max(attempt.changed, change_time(status))
+            if data is not None:
+                attempt.files[path] = data
     except OSError as error:
-        raise Refused(f"it cannot be read ({error.strerror})") from error
+        raise Refused(f"cannot be read ({error.strerror or error})") from error
     return attempt
 
 

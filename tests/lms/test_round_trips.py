@@ -111,6 +111,8 @@ def test_canvas():
 
     renamed = CANVAS.replace("HW (", "Sheet 1 (")
     assert "'Quiz (5)', 'Sheet 1 (98765)'" in fill(renamed, status=1)
+    only_quiz = CANVAS.replace("HW (98765)", "Notes")
+    assert "--column: 'Quiz (5)'." in fill(only_quiz, status=1)
     fill(renamed, "--column", "sheet 1")
     assert column("Sheet 1 (98765)")[1] == "7.50"
     assert "bo: not in sheet.csv" in fill(CANVAS.replace('"Ex, Bo",12,S2,bo,A,,,\n', ""), status=1)

@@ -3,8 +3,8 @@ import os
 import pytest
 from damage import encode, solved
 
+from grader.file_tree import MAX_ENTRIES
 from grader.notebook.parse import MAX_BYTES, read_notebook
-from grader.repair import submission as finding
 from grader.repair.repaired_submission import repair
 from grader.repair.submission import read_submission
 
@@ -59,7 +59,7 @@ def test_names_that_cannot_be_stored_are_left_out(folder):
 
 
 def test_too_many_files_are_refused_but_the_timestamp_is_kept(folder):
-    put(folder, *map(str, range(finding.MAX_FILES)), size=0)
+    put(folder, *map(str, range(MAX_ENTRIES)), size=0)
     submission = read_submission(folder, [])
     assert set(submission.files) == {"timestamp.txt"}
     assert "more than 10,000 files" in repair(submission, RELEASE).unreadable["hw"]

@@ -1,5 +1,6 @@
 """CSV and xlsx files as people save them: any separator, and titles above the header."""
 
+import codecs
 import csv
 import io
 import re
@@ -10,8 +11,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 from grader.course.roster.identity import run_together
 from grader.errors import GraderError
@@ -97,11 +96,23 @@ def _readings(path: Path, data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
     if data.startswith(XLSX):
         yield from ((",", iter(rows)) for rows in _worksheets(path, data))
         return
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = _decoded(data)
     if data.startswith(XLS) or "\0" in text:
         raise GraderError(f"{path} is neither CSV nor xlsx.\nSave it as CSV (UTF-8) or xlsx.")
     for separator in SEPARATORS:
         yield separator, _csv_rows(path, text, separator)
+
+
+def _decoded(data: bytes) -> str:
+    """By the byte-order mark, else as UTF-8, else as Excel saves it on Windows."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("windows-1252", "replace")
 
 
 def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:

@@ -8,16 +8,16 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from grader.errors import GraderError
+from grader.file_tree import MAX_ENTRIES, MAX_NESTING, read_tree
+from grader.file_tree import Refused as Refused
 from grader.repair import submission
 
 LITTER = re.compile("|".join(map(fnmatch.translate, submission.LITTER)))
@@ -25,10 +25,6 @@ UTF8_NAMES, ENCRYPTED = 0x800, 0x1
 # zipfile inflates the other methods without a bound.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError)
-
-
-class Refused(Exception):
-    """Why files cannot be taken, as a clause that can follow their name."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,7 @@ class Limit:
 
 
 DOWNLOAD = Limit(size=10 * 10**9, files=200_000)
-SUBMISSION = Limit(submission.MAX_TOTAL_BYTES, submission.MAX_FILES)
+SUBMISSION = Limit(submission.MAX_TOTAL_BYTES, MAX_ENTRIES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +79,7 @@ def open_download(path: Path) -> Iterator[list[Item]]:
         raise GraderError(f"there is no file or folder {path}.\nGive the path of the download.")
     try:
         if path.is_dir():
-            yield _within(DOWNLOAD, _folder_items(path))
+            yield _within(DOWNLOAD, _folder_items(path.resolve()))
         else:
             with path.open("rb") as file:
                 yield _within(DOWNLOAD, _zip_items(file))
@@ -99,7 +95,7 @@ def unzip(data: bytes, limit: Limit) -> list[Item]:
     return _within(limit, _zip_items(io.BytesIO(data)))
 
 
-def _within(limit: Limit, items: Iterator[Item]) -> list[Item]:
+def _within(limit: Limit, items: Iterable[Item]) -> list[Item]:
     kept, size = [], 0
     for item in items:
         if not any(map(LITTER.fullmatch, item.parts)):
@@ -127,7 +123,10 @@ def _zip_items(file: io.BufferedIOBase) -> Iterator[Item]:
         if not member.flag_bits & UTF8_NAMES and not name.isascii():
             # macOS writes UTF-8 without saying so, and Windows its OEM code page.
             raw = name.encode("cp437")
-            name = UnicodeDammit(raw, ["utf-8", "cp850"]).unicode_markup or name
+            try:
+                name = raw.decode()
+            except UnicodeDecodeError:
+                name = raw.decode("cp850")
         if (parts := _parts(name)) and not name.endswith(("/", "\\")):
             yield Item(parts, member.file_size, partial(_read_member, archive, member))
 
@@ -147,20 +146,23 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise Refused("is damaged") from error
 
 
-def _folder_items(top: Path) -> Iterator[Item]:
-    waiting = [top]
-    while waiting:
-        for path in sorted(waiting.pop().iterdir()):
-            status = path.lstat()
-            if not stat.S_ISDIR(status.st_mode):
-                name = os.fsencode(path.relative_to(top)).decode(errors="replace")
-                yield Item(_parts(name), status.st_size, partial(_read_file, str(path)))
-            elif not LITTER.fullmatch(path.name):
-                waiting.append(path)
+def _folder_items(top: Path) -> list[Item]:
+    """Only folders are opened here: a file is read when its student's turn comes."""
+    items = []
+
+    def wanted(path: str, status: os.stat_result) -> bool:
+        if stat.S_ISDIR(status.st_mode) and path.count("/") + 1 < MAX_NESTING:
+            return not LITTER.fullmatch(path.rpartition("/")[2])
+        name = os.fsencode(path).decode(errors="replace")
+        items.append(Item(_parts(name), status.st_size, partial(_read_file, top / path)))
+        return False
+
+    # The margin is for folders and litter, which do not count as files.
+    list(read_tree(top, wanted, max_entries=5 * DOWNLOAD.files))
+    return items
 
 
-def _read_file(name: str) -> bytes:
-    path = Path(name)
+def _read_file(path: Path) -> bytes:
     if path.is_symlink() or not path.is_file():
         raise Refused("is a link or a device")
     return path.read_bytes()

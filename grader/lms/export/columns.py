@@ -72,7 +72,6 @@ def _canvas_index(table: Table, name: str, wanted: str) -> int:
         [index for index, title in enumerate(table.header) if run_together(title) == key],
         [index for index, title in titles.items() if run_together(title) == key],
         [index for index, title in titles.items() if words in f" {' '.join(fold(title))} "],
-        [] if wanted else list(titles),
     ):
         if len(fitting) == 1:
             return fitting[0]
