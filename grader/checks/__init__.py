@@ -1,8 +1,8 @@
-"""Checks observe values where the notebook runs; `comparing` judges them somewhere else."""
+"""Checks observe values where the notebook runs; `compare` and `verdict` judge them elsewhere."""
 
 from grader.checks.api import check, expect
-from grader.checks.namespace import lender
+from grader.checks.namespace import shadowed_names
 
 __all__ = ["check", "expect"]
 
-lender.attach()
+shadowed_names.attach()

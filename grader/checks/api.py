@@ -18,7 +18,7 @@ from grader.checks.rules import (
     SameRows,
 )
 
-_NOT_PLAIN_FUNCTION = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_GENERATOR_OR_COROUTINE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 def check(
@@ -39,11 +39,17 @@ def check(
     options = _number("weight", weight), hint, _names("uses", uses), _names("forbid", forbid)
 
     def run(body: Callable[[], object]) -> None:
-        if not inspect.isfunction(body) or body.__code__.co_flags & _NOT_PLAIN_FUNCTION:
+        if not inspect.isfunction(body) or body.__code__.co_flags & _GENERATOR_OR_COROUTINE:
             raise BrokenCheck("A check is an ordinary function.\nWrite def _(): without yield.")
-        runner.dispatch(runner.Check(name, *options, body))
+        runner.dispatch(runner.Check(name, *options, body), _show)
 
     return run
+
+
+def _show(check: runner.Check) -> None:
+    from grader.checks.notebook_display import show  # It loads NumPy, which is slow.
+
+    show(check)
 
 
 def expect(value: object, label: str = "") -> "Expectation":

@@ -1,4 +1,4 @@
-"""One run of one check: its surroundings, and the values that it hands to `expect`."""
+"""Run a check's body with seeded random numbers, and record what it hands to `expect`."""
 
 import random
 import sys
@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from numpy.random import MT19937, mtrand
 
 from grader.checks import rules
-from grader.checks.introspection import forbid as forbidden
 from grader.checks.introspection import predicates
 from grader.checks.introspection.call_watch import Watch
+from grader.checks.introspection.forbid import validate_entry
+from grader.checks.observation import Observation
 from grader.checks.rules import BrokenCheck, Rule
-from grader.checks.runner import Observation, Performance
 from grader.checks.values import figures, model, views
-from grader.checks.values.encode import Observer
-from grader.checks.values.model import Atom, Members, Plain, Plot, Table
+from grader.checks.values.encode import Encoder
+from grader.checks.values.model import Atom, DataTable, Members, Plot, Value
 
 MAX_OBSERVATIONS = 10_000
 MAX_CHECK_BYTES = 2 * model.MAX_BYTES
@@ -30,28 +30,28 @@ class Recorder:
     ) -> None:
         self.unfinished: set[object] = set()
         """The calls of `expect` that no rule has followed yet."""
+        self.observations: list[Observation] = []
+        self.watch = Watch(forbid, body)
         self._body = body
         self._forbid = forbid
         self._with_rules = with_rules
-        self._observations: list[Observation] = []
         self._room = MAX_CHECK_BYTES
 
-    def run(self, seed: int) -> Performance:
-        watch = Watch(self._forbid, self._body)
-        error = None
+    def run(self, seed: int) -> BaseException | None:
+        """Return the exception that stopped the check, if any."""
         try:
             for entry in self._forbid if self._with_rules else ():
-                forbidden.vet(entry)
+                validate_entry(entry)
             with _seeded(seed), _closing_new_figures():
-                watch.run()
+                self.watch.run()
             if self.unfinished and self._with_rules:
                 raise BrokenCheck(
                     "An expect(...) has no rule, so it tests nothing.\n"
                     "End it with .equal(), .close() or another rule, brackets included."
                 )
-        except BaseException as raised:
-            error = raised
-        return Performance(tuple(self._observations), error, watch.used)
+        except BaseException as error:
+            return error
+        return None
 
     def capture(self, rule: Callable[..., object], context: Mapping[str, object]) -> Rule:
         if not self._with_rules:
@@ -59,7 +59,7 @@ class Recorder:
         return predicates.capture(rule, context, self._body.__code__)
 
     def record(self, value: object, label: str, rule: Rule) -> None:
-        if len(self._observations) == MAX_OBSERVATIONS:
+        if len(self.observations) == MAX_OBSERVATIONS:
             raise BrokenCheck(
                 f"A check can call expect() {MAX_OBSERVATIONS:,} times.\n"
                 "Collect the values in a list and expect that."
@@ -77,30 +77,30 @@ class Recorder:
             data = _OVERSIZE
         self._room -= len(data)
         packed = rules.dumps(label, rule) if self._with_rules else b""
-        self._observations.append(Observation(data, packed))
+        self.observations.append(Observation(data, packed))
 
-    def _describe(self, value: object, rule: Rule) -> Plain:
-        observer = Observer()
+    def _describe(self, value: object, rule: Rule) -> Value:
+        encoder = Encoder()
         plot = figures.describe_all(value) if isinstance(rule, rules.SamePlot) else None
-        described = observer.describe(value) if plot is None else plot
-        if self._with_rules and observer.strangers:
+        described = encoder.describe(value) if plot is None else plot
+        if self._with_rules and encoder.unsupported:
             raise BrokenCheck(
-                f"A {observer.strangers[0]} cannot be compared.\nExpect numbers, text, containers, "
-                "arrays, frames or plots, such as an attribute or the result of a call."
+                f"A {encoder.unsupported[0]} cannot be compared.\nExpect numbers, text, "
+                "containers, arrays, frames or plots, such as an attribute or the result of a call."
             )
         if self._with_rules and (fault := _misfit(described, rule)):
             raise BrokenCheck(f"{fault}.\nChoose another rule, or mend the solution.")
         return described
 
 
-def _misfit(reference: Plain, rule: Rule) -> str:
+def _misfit(reference: Value, rule: Rule) -> str:
     """Why the rule would mean nothing for this reference."""
     match rule:
         case rules.SamePlot():
             panels = reference.panels if isinstance(reference, Plot) else []
             if not any(panel.layers or panel.images for panel in panels):
                 return "plot() needs an Axes or Figure with points, lines, bars or an image on it"
-        case rules.SameFrame() if not isinstance(reference, Table):
+        case rules.SameFrame() if not isinstance(reference, DataTable):
             return "frame() needs a DataFrame or a Series"
         case rules.SameRows() if views.length(reference) is None:
             return "" if isinstance(reference, Members) else "same_rows() needs a sequence"
@@ -113,7 +113,7 @@ def _misfit(reference: Plain, rule: Rule) -> str:
 
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
-    """The notebook's own random numbers go on afterwards as if the check had not run."""
+    """Seed the global generators for this block, and then restore their state."""
     state, generator = random.getstate(), mtrand.get_bit_generator()
     random.seed(seed)
     # Swapping NumPy's generator is much faster than saving and restoring its state.
@@ -128,7 +128,7 @@ def _seeded(seed: int) -> Iterator[None]:
 
 @contextmanager
 def _closing_new_figures() -> Iterator[None]:
-    """Otherwise an answer that draws on the current axes would draw over the last check's."""
+    """Close the figures opened in this block, so that the next check does not draw on them."""
     before = _open_figures()
     try:
         yield

@@ -7,58 +7,58 @@ from typing import TypeAlias
 
 import msgspec
 
-from grader.checks.values.model import Plain
+from grader.checks.values.model import Value
 
 
 class BrokenCheck(Exception):
     """A fault in how the check is written. The message tells its author what to do."""
 
 
-class Part(msgspec.Struct, frozen=True, tag=True):
-    """A rule, or a piece of one."""
+class Tagged(msgspec.Struct, frozen=True, tag=True):
+    """The base of rules and their parts. The class's name is stored, in released files too."""
 
 
-class Equal(Part, frozen=True):
+class Equal(Tagged, frozen=True):
     pass
 
 
-class Close(Part, frozen=True):
+class Close(Tagged, frozen=True):
     rel: float
     abs: float
 
 
-class Bound(Part, frozen=True):
+class Bound(Tagged, frozen=True):
     upper: bool
     rel: float
     abs: float
 
 
-class SamePartition(Part, frozen=True):
+class SamePartition(Tagged, frozen=True):
     agreement: float
 
 
-class SameRows(Part, frozen=True):
+class SameRows(Tagged, frozen=True):
     tolerance: Close
 
 
-class SameFrame(Part, frozen=True):
+class SameFrame(Tagged, frozen=True):
     tolerance: Close
     index: bool
     row_order: bool
     column_order: bool
 
 
-class SamePlot(Part, frozen=True):
+class SamePlot(Tagged, frozen=True):
     data: bool
     labels: bool
     colours: bool
 
 
-class Data(Part, frozen=True):
-    value: Plain
+class Data(Tagged, frozen=True):
+    value: Value
 
 
-class Imported(Part, frozen=True):
+class Imported(Tagged, frozen=True):
     """A library's module, or with `name` something in it."""
 
     module: str
@@ -66,7 +66,7 @@ class Imported(Part, frozen=True):
     submodules: tuple[str, ...] = ()
 
 
-class Defined(Part, frozen=True):
+class Defined(Tagged, frozen=True):
     """A function of the check, by its key in `Satisfies.functions`."""
 
     key: str
@@ -75,7 +75,7 @@ class Defined(Part, frozen=True):
 Captured: TypeAlias = Data | Imported | Defined
 
 
-class Function(Part, frozen=True):
+class Function(Tagged, frozen=True):
     place: str
     """Which of the functions in the check's source this is."""
     names: dict[str, Captured]
@@ -83,7 +83,7 @@ class Function(Part, frozen=True):
     keyword_defaults: dict[str, Captured]
 
 
-class Satisfies(Part, frozen=True):
+class Satisfies(Tagged, frozen=True):
     """Carries source and not bytecode, so that any version of Python can run it."""
 
     source: str

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from grader.checks.introspection import origins
-from grader.checks.namespace import lender
+from grader.checks.namespace import shadowed_names
+from grader.checks.observation import Observation
 from grader.checks.rules import BrokenCheck
 
 if TYPE_CHECKING:
@@ -27,19 +28,13 @@ class Check:
 
     @property
     def identity(self) -> str:
-        """The same wherever the check has the same name and text."""
+        """A digest of the name and the text, by which its visible reference is found."""
         lines = filter(None, map(str.rstrip, origins.source(self.body.__code__).splitlines()))
         return hashlib.sha256("\n".join([self.name, *lines]).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)
-class Observation:
-    value: bytes
-    rule: bytes
-
-
-@dataclass(frozen=True)
-class Performance:
+class CheckRun:
     observations: tuple[Observation, ...]
     error: BaseException | None
     forbidden: str
@@ -48,7 +43,7 @@ class Performance:
 
 @dataclass
 class _Process:
-    """`check` and `expect` are bare names in a notebook, so they have only this to go by."""
+    """Global state, because a notebook calls `check` and `expect` without any context."""
 
     handler: Callable[[Check], None] | None = None
     recorder: Recorder | None = None
@@ -61,19 +56,15 @@ def take_over(handler: Callable[[Check], None]) -> None:
     """From now on, `@check` only calls `handler`."""
     # Imported here once, so that no fork of this process pays for it.
     importlib.import_module("grader.checks.recorder")
-    lender.attach()
+    shadowed_names.attach()
     _process.handler = handler
 
 
-def dispatch(check: Check) -> None:
+def dispatch(check: Check, default: Callable[[Check], None]) -> None:
+    """Hand a newly defined check to the handler that has taken over, or else to `default`."""
     if _process.recorder is not None:
         raise BrokenCheck("A check cannot contain another.\nMove the inner one out.")
-    if _process.handler is None:
-        from grader.checks.notebook_display import show
-
-        show(check)
-    else:
-        _process.handler(check)
+    (_process.handler or default)(check)
 
 
 def current_recorder() -> Recorder:
@@ -82,13 +73,14 @@ def current_recorder() -> Recorder:
     return _process.recorder
 
 
-def perform(check: Check, *, rules: bool, seed: int) -> Performance:
+def run_check(check: Check, *, rules: bool, seed: int) -> CheckRun:
     """Run the check. With `rules`, the run is the solution's and also records how to compare."""
     from grader.checks.recorder import Recorder
 
-    with lender.students_names(check.body) as body:
-        _process.recorder = Recorder(body, check.forbid, rules)
+    with shadowed_names.restored(check.body) as body:
+        recorder = _process.recorder = Recorder(body, check.forbid, rules)
         try:
-            return _process.recorder.run(seed)
+            error = recorder.run(seed)
         finally:
             _process.recorder = None
+    return CheckRun(tuple(recorder.observations), error, recorder.watch.used)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from grader.checks import rules
-from grader.checks.runner import Observation
+from grader.checks.observation import Observation
 from grader.checks.values import model
-from grader.checks.values.model import Items, Members, Numbers, Pairs, Plain, Table
+from grader.checks.values.model import DataTable, ItemList, Members, Numbers, Pairs, Value
 
 FILE = "visible-checks.json"
 SEED = 0
@@ -17,7 +17,7 @@ _FORMAT = 1
 
 
 class Unusable(ValueError):
-    """The file is damaged, or was written by another version."""
+    """The file is missing, damaged, or was written by another version."""
 
 
 class _Entry(msgspec.Struct):
@@ -58,30 +58,30 @@ def load(data: bytes) -> dict[str, tuple[Observation, ...]]:
 
 
 def _shown(observation: Observation) -> bytes:
-    """A rule that only looks at the form of an answer must not give the answer away."""
+    """The value to release. It is blanked if the rule never reads it, as it may be the answer."""
     rule = rules.loads(observation.rule)[1]
     if isinstance(rule, rules.Satisfies) and not rule.reads_reference:
         return model.dumps(_blank(model.loads(observation.value)))
     return observation.value
 
 
-def _blank(value: Plain) -> Plain:
-    """Just the containers, which decide the form in which a rule gets its value."""
+def _blank(value: Value) -> Value:
+    """The value's containers without their contents. A rule gets the student's value in these."""
     match value:
         case Numbers() if value.shape:
             return Numbers(value.dtype, (0,), b"")
-        case Items():
+        case ItemList():
             parts = [_blank(item) for item in value.items]
-            return Items(value.kind, parts if any(map(_is_container, parts)) else [])
+            return ItemList(value.kind, parts if any(map(_is_container, parts)) else [])
         case Pairs():
             parts = [_blank(item) for item in value.values]
             kept = [n for n, part in enumerate(parts) if _is_container(part)]
             return Pairs([value.keys[n] for n in kept], [parts[n] for n in kept])
         case Members():
             return Members([])
-        case Table():
-            empty = Items("array", [])
-            return Table(value.kind, value.names, [empty] * len(value.names), [None], empty)
+        case DataTable():
+            empty = ItemList("array", [])
+            return DataTable(value.kind, value.names, [empty] * len(value.names), [None], empty)
         case model.Plot():
             return model.Plot([])
         case str():
@@ -91,5 +91,5 @@ def _blank(value: Plain) -> Plain:
     return None if value is None else 0
 
 
-def _is_container(value: Plain) -> bool:
+def _is_container(value: Value) -> bool:
     return isinstance(value, model.Node)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.terminal import printable
 from grader.errors import GraderError
+from grader.terminal import printable
 
 if TYPE_CHECKING:
     from grader.course.config import Course

@@ -6,13 +6,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 import typer
 
-from grader.cli.terminal import printable
 from grader.course.config import Course
 from grader.record.result import CellScore, Status
+from grader.terminal import printable
 
 if TYPE_CHECKING:
     from grader.grading.batch import Batch
@@ -127,12 +128,11 @@ def print_scores(scores: Sequence[CellScore]) -> bool:
             is_open = score.blank and score.answer_ids
             say("  - Not answered yet." if is_open else "  - A person will mark this.")
         for verdict in score.verdicts:
-            mark, colour = ("✓", "green") if verdict.passed else ("✗", "red")
-            say(f"  {mark} {verdict.name}", colour)
-            detail = "" if score.blank else verdict.detail
-            hint = f"Hint: {verdict.hint}" if verdict.hint and not score.blank else ""
-            for line in "\n".join(filter(None, [verdict.reason, detail, hint])).splitlines():
-                say(f"    {line}")
+            text = indent(verdict.text(detail=not score.blank, hint=not score.blank), "  ")
+            first, _, explanation = text.partition("\n")
+            say(first, "green" if verdict.passed else "red")
+            if explanation:
+                say(explanation)
     passes = [verdict.passed for score in scores for verdict in score.verdicts]
     say(f"\n{sum(passes)} of {len(passes)} visible tests pass. Grading may run hidden ones too.")
     return all(passes)

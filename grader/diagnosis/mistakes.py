@@ -9,6 +9,7 @@ import msgspec
 
 from grader.assignment import file_format
 from grader.assignment.snapshot import Assignment
+from grader.checks.verdict import VerdictKind
 from grader.course.config import Course
 from grader.diagnosis.exercises import solved_but
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
@@ -18,6 +19,7 @@ from grader.notebook.syntax import Code, bound_names, outside_names
 from grader.record.result import CellScore
 
 LIBRARIES = ("grader", "numpy", "pandas", "scikit-learn")
+SIGNATURE_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,12 @@ def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
     if not wrong or not assignment.solution:
         return Mistakes({})
     written = [(answer.exercise.label, answer.sentence, answer.code) for answer in wrong]
-    state = [assignment.digest, written, [version(library) for library in LIBRARIES]]
+    state = [
+        SIGNATURE_FORMAT,
+        assignment.digest,
+        written,
+        [version(library) for library in LIBRARIES],
+    ]
     inputs = hashlib.sha256(msgspec.json.encode(state)).hexdigest()
     cache = course.private(assignment.name) / "mistakes"
     if (saved := file_format.load(cache, Mistakes)) and saved.inputs == inputs:
@@ -81,7 +88,7 @@ def _signature(score: CellScore) -> str:
 def is_telling(score: CellScore) -> bool:
     """An error says little unless other checks pass, as unrelated mistakes raise it too."""
     failed = [verdict for verdict in score.verdicts if not verdict.passed]
-    if any(not verdict.fingerprint.startswith("error:") for verdict in failed):
+    if any(verdict.kind is not VerdictKind.ERROR for verdict in failed):
         return True
     return bool(failed) and any(verdict.passed and verdict.weight for verdict in score.verdicts)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from grader.checks.runner import Observation
+from grader.checks.observation import Observation
 from grader.engine.transcript import Cause, Place
 from grader.notebook.names import CodeFacts
 

@@ -7,6 +7,9 @@ from typing import Literal
 
 import msgspec
 
+from grader.checks.observation import Observation
+from grader.checks.verdict import Mismatch
+
 Place = tuple[int, int, int]
 """Cell, statement and check, each counted from 1 within the one before, with 0 for none."""
 Cause = Literal["error", "tampered", "timeout", "crash", "memory", "disk", "processes", "output"]
@@ -66,7 +69,7 @@ class Checked(Message, frozen=True):
     hint: str
     uses: tuple[str, ...]
     forbid: tuple[str, ...]
-    observations: tuple[tuple[bytes, bytes], ...]
+    observations: tuple[Observation, ...]
     forbidden: str
     failure: Failure | None
 
@@ -85,7 +88,7 @@ class Captured(Message, frozen=True):
 
 class Compared(Message, frozen=True):
     cell: int
-    mismatch: tuple[str, str, str] | None
+    mismatch: Mismatch | None
 
 
 class Flagged(Message, frozen=True):

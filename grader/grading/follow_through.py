@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.assignment.graded_cells import GradedCell, Key
+from grader.checks.failure_messages import Reason, Why
+from grader.checks.verdict import Verdict
 from grader.engine.transcript import Checked
 from grader.grading.reference import Reference
-from grader.record.result import Verdict
 
 
 @dataclass
@@ -59,7 +60,13 @@ def retries(
 
 
 def merged(first: Verdict, second: Verdict, names: tuple[str, ...]) -> Verdict:
-    """Solution code took part in the second run, so none of its values are kept."""
+    """The verdict after a retry.
+
+    The second run had reference values in reach, and could spell them out by how it fails. So the
+    student learns only whether it passed, or failed just as the first one did.
+    """
     if second.passed:
         return replace(second, followed=names)
-    return replace(second, detail=first.detail, retried=names)
+    still_fails = Reason(Why.STILL_FAILS, (" and ".join(f"`{name}`" for name in names),))
+    reason = first.reason if second.reason == first.reason else still_fails
+    return replace(second, reason=reason, detail=first.detail, retried=names)

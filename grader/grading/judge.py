@@ -4,25 +4,22 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isnan
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from grader.assignment.graded_cells import GradedCell, Key
-from grader.checks import messages
-from grader.checks.runner import Observation
+from grader.checks.failure_messages import Reason, Why
+from grader.checks.observation import Observation
+from grader.checks.verdict import Mismatch, Verdict, decide
 from grader.engine.host.engine import Engine
 from grader.engine.job import Limits
 from grader.engine.transcript import Checked, Compared, Failure, Finished, Raised, Transcript
-from grader.grading.failure_messages import error_type, explain
+from grader.grading.disclosure import explain
 from grader.grading.plan import Plan
-from grader.record.result import Verdict
-
-if TYPE_CHECKING:
-    from grader.checks.compare.dispatch import Mismatch
 
 Pair = tuple[bytes, Observation]
 REMEMBERED = 20_000
+RULE_HUNG = Mismatch(Reason(Why.RULE_HUNG), "The rule hung.", "hung")
 
 
 class Comparer:
@@ -32,8 +29,8 @@ class Comparer:
         self.engine, self.limits = engine, limits
         self.known: dict[tuple[bytes, Observation], Mismatch | None] = {}
 
-    def __call__(self, pairs: Sequence[Pair]) -> "dict[Pair, Mismatch | None]":
-        from grader.checks.compare.dispatch import Mismatch, compare, runs_code
+    def __call__(self, pairs: Sequence[Pair]) -> dict[Pair, Mismatch | None]:
+        from grader.checks.compare.dispatch import compare, runs_code  # It loads NumPy.
 
         if len(self.known) > REMEMBERED:
             self.known = {}
@@ -44,15 +41,13 @@ class Comparer:
         transcript = self.engine.compare(confined, self.limits)
         for number, pair in enumerate(confined):
             said = [e.mismatch for e in transcript.cells[number] if isinstance(e, Compared)]
-            unjudged = "The value is not of a form that can be judged.", "The rule hung.", "error:"
-            fields = said[0] if said else unjudged
-            known[keys[pair]] = Mismatch(*fields) if fields else None
+            known[keys[pair]] = said[0] if said else RULE_HUNG
         known.update({keys[pair]: compare(*pair) for pair in new if keys[pair] not in known})
         return {pair: known[key] for pair, key in keys.items()}
 
 
 class Judge:
-    """For one transcript."""
+    """Gives the verdicts on the checks and the assert tests of one transcript."""
 
     def __init__(self, plan: Plan, transcript: Transcript, limits: Limits) -> None:
         self.plan, self.transcript, self.limits = plan, transcript, limits
@@ -63,7 +58,7 @@ class Judge:
         comparer: Comparer,
     ) -> dict[Key, list[Verdict]]:
         matched = [
-            (question, reference, self._arrival(question, reference))
+            (question, reference, self._students_run(question, reference))
             for question, references in expected.items()
             for reference in references
         ]
@@ -71,12 +66,12 @@ class Judge:
         mismatches = comparer(pairs) if pairs else {}
         verdicts: dict[Key, list[Verdict]] = {question.key: [] for question in expected}
         for question, reference, got in matched:
-            found = (mismatches[pair] for pair in _pairs(got, reference))
-            wrong = {ordinal: mismatch for ordinal, mismatch in enumerate(found) if mismatch}
-            verdicts[question.key].append(self._verdict(question, reference, got, wrong))
+            found = [mismatches[pair] for pair in _pairs(got, reference)]
+            verdicts[question.key].append(self._verdict(question, reference, got, found))
         return verdicts
 
-    def _arrival(self, question: GradedCell, reference: Checked) -> Checked | None:
+    def _students_run(self, question: GradedCell, reference: Checked) -> Checked | None:
+        """What the student's run reported for this check, if it got that far."""
         events = self.transcript.cells[self.plan.numbers[question.key]]
         found = [e for e in events if isinstance(e, Checked) and e.name == reference.name]
         if len(found) > 1:
@@ -88,51 +83,39 @@ class Judge:
         question: GradedCell,
         reference: Checked,
         got: Checked | None,
-        wrong: "dict[int, Mismatch]",
+        mismatches: Sequence[Mismatch | None],
     ) -> Verdict:
         hidden = question.hides(reference.name)
-        failed = Verdict(reference.name, False, reference.weight, hidden, hint=reference.hint)
+        verdict = Verdict(
+            reference.name, weight=reference.weight, hidden=hidden, hint=reference.hint
+        )
         if got is None:
-            return self._failed(failed, question, self._failure(question) or Failure("tampered"))
-        if got.forbidden:
-            entry = got.forbidden if got.forbidden in reference.forbid else "a library"
-            reason = messages.explain_forbidden(entry)
-            return replace(failed, reason=reason, fingerprint=f"forbidden:{entry}")
-        if got.failure and not (wrong and got.failure.cause == "error"):
-            return self._failed(failed, question, got.failure)
-        if wrong:
-            # Which of the values are right is part of the behaviour, and so is a later error.
-            marks = [(n, each.fingerprint) for n, each in wrong.items()], len(got.observations)
-            fingerprint = hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
-            first = wrong[min(wrong)]
-            return replace(
-                failed, reason=first.reason, detail=first.detail, fingerprint=fingerprint
-            )
-        if len(got.observations) != len(reference.observations):
-            return replace(failed, reason=messages.DIFFERENT_COUNT, fingerprint="error:count")
-        return replace(failed, passed=True, hint="")
+            return self._failed(verdict, question, self._failure(question) or Failure("tampered"))
+        return decide(
+            self._failed(verdict, question, got.failure) if got.failure else verdict,
+            # The run could put any text here.
+            forbidden=got.forbidden if got.forbidden in ("", *reference.forbid) else "a library",
+            mismatches=mismatches,
+            observed=len(got.observations),
+            expected=len(reference.observations),
+        )
 
     def plain(self, question: GradedCell) -> tuple[float, Verdict]:
         """The points and the verdict of a test cell without checks."""
-        verdict = Verdict("Hidden tests" if question.has_hidden else "Tests", False)
-        verdict = replace(verdict, hidden=question.has_hidden)
+        name = "Hidden tests" if question.has_hidden else "Tests"
+        verdict = Verdict(name, hidden=question.has_hidden)
         if failure := self._failure(question):
             return 0, self._failed(verdict, question, failure)
         events = self.transcript.cells[self.plan.numbers[question.key]]
         number = next(event.number for event in events if isinstance(event, Finished))
         if number is None or number >= question.points:
-            return question.points, replace(verdict, passed=True)
+            return question.points, verdict
         earned = 0 if isnan(number) else max(number, 0)
-        reason = (
-            "Your result meets only part of the test." if earned else "No part of the test passed."
-        )
-        fingerprint = f"error:earned {earned:g}"
-        return earned, replace(
-            verdict, reason=reason, detail=f"score: {number}", fingerprint=fingerprint
-        )
+        reason = Reason(Why.PARTIAL_CREDIT if earned else Why.NO_CREDIT)
+        return earned, verdict.failed(reason, f"score: {number}", f"earned {earned:g}")
 
     def _failure(self, question: GradedCell) -> Failure | None:
-        """Silence is no pass: a cell must be known to have finished, once."""
+        """Why the cell failed, if it did. To pass, it must have reported its end exactly once."""
         events = self.transcript.cells[self.plan.numbers[question.key]]
         if raised := next((event for event in events if isinstance(event, Raised)), None):
             return raised.failure
@@ -142,14 +125,13 @@ class Judge:
         return Failure("tampered" if finishes else self.transcript.abandoned or "crash")
 
     def _failed(self, verdict: Verdict, question: GradedCell, failure: Failure) -> Verdict:
-        reason, detail = explain(failure, self.plan, self.limits), failure.text
+        reason, detail = explain(failure, self.plan, self.limits)
         if failure.kind == "NameError" and (cause := next(self._answer_failures(question), None)):
-            failure, detail = cause, f"{detail}\nThe answer cell: {cause.text}"
-            reason = explain(cause, self.plan, self.limits)
-            if cause.kind != "NotImplementedError":
-                reason = f"Your answer cell did not run to its end. {reason}"
-        fingerprint = f"error:{error_type(failure)}"
-        return replace(verdict, reason=reason, detail=detail, fingerprint=fingerprint)
+            reason, in_answer = explain(cause, self.plan, self.limits)
+            reason = replace(reason, in_answer_cell=reason.kind is not Why.STUB)
+            failure, detail = cause, f"{detail}\nThe answer cell: {in_answer}"
+        is_named = failure.cause == "error" and reason.kind is not Why.OTHER_ERROR
+        return verdict.failed(reason, detail, fingerprint=failure.kind if is_named else "")
 
     def _answer_failures(self, question: GradedCell) -> Iterator[Failure]:
         for grade_id in question.answer_ids:
@@ -158,15 +140,5 @@ class Judge:
 
 
 def _pairs(got: Checked | None, reference: Checked) -> list[Pair]:
-    values = [value for value, _ in got.observations] if got else []
-    references = [Observation(*each) for each in reference.observations]
-    return list(zip(values, references, strict=False))
-
-
-def share(points: float, verdicts: Sequence[Verdict]) -> float:
-    """A cell's points are shared among its checks by weight."""
-    if all(verdict.passed for verdict in verdicts):
-        return points
-    total = sum(verdict.weight for verdict in verdicts)
-    passed = sum(verdict.weight for verdict in verdicts if verdict.passed)
-    return round(points * passed / total, 6) if total else 0
+    values = [each.value for each in got.observations] if got else []
+    return list(zip(values, reference.observations, strict=False))

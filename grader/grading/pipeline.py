@@ -10,6 +10,7 @@ from typing import Literal
 from grader.assignment.answers import answers_given, own_code
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
+from grader.checks.verdict import Verdict
 from grader.course.config import Course
 from grader.course.settings import Grader
 from grader.engine.host.engine import Engine
@@ -27,7 +28,7 @@ from grader.grading.reference import Reference, names_by_question, read_referenc
 from grader.grading.staff_notebook import annotated
 from grader.notebook.document import Notebook
 from grader.notebook.names import code_facts
-from grader.record.result import Result, Verdict
+from grader.record.result import Result
 from grader.repair.repaired_submission import RepairedSubmission
 
 Sandboxing = Literal["required", "if available", "off"]

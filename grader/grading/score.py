@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from grader.assignment.answers import Answer
 from grader.assignment.graded_cells import GradedCell
+from grader.checks.failure_messages import Reason, Why
+from grader.checks.verdict import Verdict, share
 from grader.engine.transcript import Cause, Checked, Failure, Raised, Transcript
-from grader.grading.failure_messages import summary
-from grader.grading.judge import Judge, share
+from grader.grading.disclosure import reason_for
+from grader.grading.judge import Judge
 from grader.grading.reference import Reference
-from grader.record.result import CellScore, Status, Verdict
+from grader.record.result import CellScore, Status
 from grader.repair.repaired_submission import RepairedSubmission
 
 MOST_FLAGS = 20
@@ -26,8 +28,9 @@ def score(
 ) -> CellScore:
     earned: float | None
     if answer is None:
-        what = "could not be read" if question.notebook in work.unreadable else "was not handed in"
-        absent = Verdict("Tests", False, reason=f"The notebook {what}.", fingerprint="error:absent")
+        is_unreadable = question.notebook in work.unreadable
+        why = Why.UNREADABLE_NOTEBOOK if is_unreadable else Why.NOT_HANDED_IN
+        absent = Verdict("Tests").failed(Reason(why))
         earned, verdicts = 0, [] if question.manual else [absent]
     elif question.manual:
         earned = 0 if answer.is_untouched else None
@@ -93,7 +96,9 @@ def flags(judge: Judge, reference: Reference) -> list[str]:
     for number, failure in _failures(transcript):
         located = judge.plan.cells.get(number)
         if failure.cause in FATAL or failure.cause == "timeout":
-            found.append(summary(failure, judge.limits).partition(". ")[0].rstrip(".") + ".")
+            found.append(
+                str(reason_for(failure, judge.limits)).partition(". ")[0].rstrip(".") + "."
+            )
         elif located and located.cell.is_locked and not failure.cell:
             lacks_file = failure.kind == "FileNotFoundError" and not located.cell.is_test
             if lacks_file or failure.kind == DENIAL:

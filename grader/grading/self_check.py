@@ -9,6 +9,8 @@ from grader.assignment.answers import Answer
 from grader.assignment.graded_cells import GradedCell, Key
 from grader.assignment.snapshot import Assignment, assemble, read_course_notebook
 from grader.checks import visible_references
+from grader.checks.failure_messages import Reason, Why
+from grader.checks.verdict import Verdict
 from grader.course.config import Course
 from grader.engine.host.engine import Engine
 from grader.engine.job import Job
@@ -20,14 +22,10 @@ from grader.grading.judge import Comparer, Judge
 from grader.grading.pipeline import landlock_for
 from grader.grading.reference import Reference
 from grader.notebook.document import Cell, Notebook
-from grader.record.result import CellScore, Verdict
+from grader.record.result import CellScore
 from grader.repair.locked_cells import is_as_released
 
-EDITED = Verdict(
-    "The test cell is as it was released",
-    passed=False,
-    reason="This cell was changed. Grading uses the original: fetch the assignment again for it.",
-)
+EDITED = Verdict("The test cell is as it was released").failed(Reason(Why.EDITED_TEST))
 
 
 def check_notebook(path: Path) -> list[CellScore]:
@@ -104,7 +102,7 @@ def _with_references(
         raise GraderError(str(error)) from error
 
     def reference(check: Checked) -> Checked:
-        observed = tuple((each.value, each.rule) for each in references.get(check.identity, ()))
+        observed = references.get(check.identity, ())
         return msgspec.structs.replace(check, observations=observed)
 
     return {question: list(map(reference, checks)) for question, checks in arrived.items()}

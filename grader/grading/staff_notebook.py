@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from grader.engine.transcript import CellEvent, Checked, Displayed, Printed, Raised
-from grader.grading.failure_messages import summary
+from grader.grading.disclosure import reason_for
 from grader.grading.judge import Judge
 from grader.notebook.document import Notebook
-from grader.record.result import CellScore, Verdict
+from grader.record.result import CellScore
 from grader.repair.repaired_submission import RepairedSubmission
 
 
@@ -22,7 +22,7 @@ def annotated(
         events = judge.transcript.cells[number]
         made = list(_outputs(events, judge))
         if any(isinstance(event, Checked) for event in events):
-            text = "".join(map(_line, verdicts.get(each.key, ())))
+            text = "".join(f"{verdict.text()}\n" for verdict in verdicts.get(each.key, ()))
             made.append({"output_type": "stream", "name": "stdout", "text": text})
         outputs[each.notebook, each.index] = tuple(made)
     return {
@@ -51,16 +51,9 @@ def _outputs(events: Sequence[CellEvent], judge: Judge) -> Iterator[dict[str, An
                 kind = result if is_result else {"output_type": "display_data"}
                 yield {**kind, "data": data, "metadata": {}}
             case Raised(_, failure):
-                text = failure.text if failure.cause == "error" else summary(failure, judge.limits)
+                is_error = failure.cause == "error"
+                text = failure.text if is_error else str(reason_for(failure, judge.limits))
                 name, value = failure.kind or failure.cause, text.partition("\n")[0]
                 if failure.line:
                     text += f"\nat the student's line {failure.line}"
                 yield {"output_type": "error", "ename": name, "evalue": value, "traceback": [text]}
-
-
-def _line(verdict: Verdict) -> str:
-    if verdict.passed:
-        credit = f" (with the reference's {', '.join(verdict.followed)})" * bool(verdict.followed)
-        return f"✓ {verdict.name}{credit}\n"
-    lines = f"{verdict.reason}\n{verdict.detail}".strip().replace("\n", "\n  ")
-    return f"✗ {verdict.name}\n  {lines}\n"

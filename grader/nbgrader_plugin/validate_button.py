@@ -2,7 +2,6 @@
 
 import html
 from pathlib import Path
-from textwrap import indent
 from typing import Any, cast
 
 from nbgrader.validator import Validator
@@ -42,11 +41,7 @@ def complaint(score: CellScore) -> str:
     failed = [verdict for verdict in score.verdicts if not verdict.passed]
     if score.blank and (failed or (score.manual and score.answer_ids)):
         return "You have not answered this yet."
-    lines = []
-    for verdict in failed:
-        lines += [f"✗ {verdict.name}", indent(verdict.reason, "  ")]
-        lines.append(verdict.hint and f"  Hint: {verdict.hint}")
-    return "\n".join(filter(None, lines))
+    return "\n".join(verdict.text(detail=False) for verdict in failed)
 
 
 def failure(title: str, text: str) -> dict[str, str]:

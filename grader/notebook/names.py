@@ -69,6 +69,15 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
+def syntax_error_line(source: str) -> int | None:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        try:
+            ast.parse(MAGIC_LINE.sub(r"\1\2...", source))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return getattr(error, "lineno", None)
+    return None
+
+
 def code_facts(sources: Iterable[str]) -> CodeFacts:
     found = CodeFacts()
     for source in sources:

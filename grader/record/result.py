@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from grader.assignment.graded_cells import Key
+from grader.checks.verdict import Verdict
 
 
 class Status(StrEnum):
@@ -16,30 +17,6 @@ class Status(StrEnum):
     MISSING = "missing"
     AWAITING_MARKING = "awaiting marking"
     NOT_GRADED = "not graded"
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """The outcome of one check, or of a whole plain test cell."""
-
-    name: str
-    passed: bool
-    weight: float = 1
-    hidden: bool = False
-    reason: str = ""
-    """Why it failed. Safe for the student: it holds nothing that the run produced."""
-    detail: str = ""
-    """Values and messages of the run. For staff only: they may carry hidden inputs."""
-    hint: str = ""
-    fingerprint: str = ""
-    """Equal for submissions that fail this check in the same way, and empty for a pass.
-
-    It starts with "error:" or "forbidden:" unless a wrong value was compared.
-    """
-    followed: tuple[str, ...] = ()
-    """The names whose reference version made the check pass."""
-    retried: tuple[str, ...] = ()
-    """The names with whose reference version the check still failed, in the way given here."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from grader.assignment.snapshot import Assignment
 from grader.checks import visible_references
-from grader.checks.runner import Observation
 from grader.engine.job import Job
 from grader.grading.pipeline import Examiner
 from grader.grading.plan import Plan
@@ -38,7 +37,7 @@ def vet(examiner: Examiner) -> tuple[list[str], bytes | None]:
     ]
     faults += [*_lost(solution), *_unearned(blank, reference), *_loose(assignment, reference)]
     references = {
-        check.identity: [Observation(*each) for each in check.observations]
+        check.identity: check.observations
         for checks in shown.checks.values()
         for check in checks
         if not check.failure
@@ -72,7 +71,7 @@ def _lost(solution: Result) -> Iterator[str]:
     for score in solution.scores:
         for verdict in score.verdicts:
             if not verdict.passed:
-                why = " ".join((verdict.detail or verdict.reason).split())
+                why = " ".join((verdict.detail or str(verdict.reason)).split())
                 yield f"the solution fails {verdict.name!r} in {score.grade_id}: {why}"
 
 

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from grader import expect
 from grader.checks.compare.dispatch import compare
-from grader.checks.runner import Check, perform, take_over
+from grader.checks.runner import Check, run_check, take_over
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -16,12 +16,12 @@ seeded = settings(
 _cell_numbers = itertools.count()
 
 
-def perform_body(body, rules=True, seed=0):
-    return perform(Check("A check", 1, "", (), (), body), rules=rules, seed=seed)
+def run_body(body, rules=True, seed=0):
+    return run_check(Check("A check", 1, "", (), (), body), rules=rules, seed=seed)
 
 
 def observe(value, rule="equal", *, rules=False, **options):
-    done = perform_body(lambda: getattr(expect(value), rule)(**options), rules)
+    done = run_body(lambda: getattr(expect(value), rule)(**options), rules)
     if done.error:
         raise done.error
     return done.observations[0]
@@ -35,14 +35,14 @@ def judge(got, reference, rule="equal", **options):
 
 
 def run_cells(*cells, rules=False):
-    """Each check that the cells define, with its performance."""
-    performed, namespace = [], {"__name__": "__main__"}
-    take_over(lambda check: performed.append((check, perform(check, rules=rules, seed=0))))
+    """Each check that the cells define, with its run."""
+    runs, namespace = [], {"__name__": "__main__"}
+    take_over(lambda check: runs.append((check, run_check(check, rules=rules, seed=0))))
     for text in map(dedent, cells):
         filename = f"<cell {next(_cell_numbers)}>"
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
         exec(compile(text, filename, "exec"), namespace)
-    return performed
+    return runs
 
 
 def check_cell(body, options="", before=""):

@@ -6,10 +6,11 @@ import sys
 
 import numpy as np
 import pytest
-from checks.judging import check_cell, judge_cells, perform_body, run_cells
+from checks.judging import check_cell, judge_cells, run_body, run_cells
 
 from grader import check, expect
-from grader.checks import messages, visible_references
+from grader.checks import visible_references
+from grader.checks.failure_messages import Why, error_name, error_reason
 from grader.checks.rules import BrokenCheck
 
 
@@ -24,13 +25,13 @@ def test_only_the_solutions_run_records_rules():
     def body():
         expect(1, "count").satisfies(lambda got, reference: got == 1)
 
-    assert perform_body(body, rules=False).observations[0].rule == b""
-    assert b"count" in perform_body(body).observations[0].rule
+    assert run_body(body, rules=False).observations[0].rule == b""
+    assert b"count" in run_body(body).observations[0].rule
 
 
 def test_the_label_leads_the_reason():
     test = check_cell("expect(answer, 'recall').close()")
-    assert judge_cells("answer = 1", "answer = 2", test).reason.startswith("recall: ")
+    assert str(judge_cells("answer = 1", "answer = 2", test).reason).startswith("recall: ")
 
 
 @pytest.mark.parametrize("error", [ValueError(), SystemExit(), KeyboardInterrupt()])
@@ -39,7 +40,7 @@ def test_an_error_is_returned_with_what_was_observed_before_it(error):
         expect(1).equal()
         raise error
 
-    done = perform_body(body)
+    done = run_body(body)
     assert (len(done.observations), done.error) == (1, error)
 
 
@@ -50,7 +51,7 @@ def test_a_value_is_recorded_as_it_was_at_the_time():
         value += 1
         expect(value).equal()
 
-    first, second = perform_body(body).observations
+    first, second = run_body(body).observations
     assert first != second
 
 
@@ -59,7 +60,7 @@ def test_a_check_and_the_notebook_do_not_disturb_each_others_random_numbers():
         return random.random(), np.random.rand()
 
     def observed(seed):
-        return perform_body(lambda: expect(draw()).close(), seed=seed).observations
+        return run_body(lambda: expect(draw()).close(), seed=seed).observations
 
     def drawn_after(step):
         random.seed(5)
@@ -86,12 +87,12 @@ def test_pytest_and_numpy_testing_work_in_a_check(statement, failure):
     [(_, right)] = run_cells("from math import sqrt as f", test)
     [(_, wrong)] = run_cells("f = lambda x: x", test)
     assert right.error is None
-    assert messages.error_name(wrong.error) == failure
-    assert messages.explain_error(failure) != messages.explain_error("SomethingElse")
+    assert error_name(wrong.error) == failure
+    assert error_reason(failure).kind is not Why.OTHER_ERROR
 
 
 def test_a_students_own_exception_goes_by_its_built_in_base():
-    assert messages.error_name(type("Input7391", (KeyError,), {})()) == "KeyError"
+    assert error_name(type("Input7391", (KeyError,), {})()) == "KeyError"
 
 
 @pytest.mark.parametrize(

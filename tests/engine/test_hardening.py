@@ -89,10 +89,10 @@ def test_a_download_is_explained_as_not_allowed(grade):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         result = grade(f"from urllib.request import urlopen{GIVES}urlopen({address!r}, timeout=2)")
-    assert "may not use a file or the network" in result.scores[0].verdicts[0].reason
+    assert "may not use a file or the network" in str(result.scores[0].verdicts[0].reason)
 
 
 def test_staff_see_the_values_compared_and_the_student_does_not(grade):
     verdict = grade(WRONG).scores[0].verdicts[0]
     assert "compared: 7.0 and 3" in verdict.detail
-    assert "3" not in verdict.reason
+    assert "3" not in str(verdict.reason)

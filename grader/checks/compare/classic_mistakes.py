@@ -1,37 +1,35 @@
-"""Name the classic ways of being wrong, in sentences that give no value away."""
+"""Name the classic ways of being wrong, such as a transpose or a flipped sign."""
 
 import numpy as np
 
+from grader.checks.compare.difference import Differs, wrong_count
 from grader.checks.compare.tolerance import accepts
+from grader.checks.failure_messages import Why
 from grader.checks.rules import Bound, Close, Tolerance
 from grader.checks.values.model import Array
-
-TRANSPOSED = "Rows and columns are swapped: this is the transpose of the expected result."
-REORDERED = "The values are right, but in another order."
-WRONG_VALUE = "The value is not the expected one."
 
 _NEARLY = Close(rel=0.01, abs=1e-9)
 _EXACTLY = Close(rel=1e-9, abs=0)
 
 
-def in_shape(got: tuple[int, ...], expected: tuple[int, ...]) -> str:
+def in_shape(got: tuple[int, ...], expected: tuple[int, ...]) -> Differs:
+    note = f"shape {got}, expected {expected}"
     if not expected:
-        if all(size == 1 for size in got):
-            return "The number is inside a list or an array, but should stand alone."
-        return "The value is a whole sequence, but should be a single number."
+        why = Why.WRAPPED_NUMBER if all(size == 1 for size in got) else Why.NOT_A_NUMBER
+        return Differs(why, note=note)
     if not got:
-        return "The value is a single number, but should be a sequence. Is an axis= missing?"
+        return Differs(Why.NOT_A_SEQUENCE, note=note)
     if 0 in got and 0 not in expected:
-        return "The value is empty."
+        return Differs(Why.EMPTY, note=note)
     if len(got) != len(expected):
         if [n for n in got if n != 1] == [n for n in expected if n != 1] and len(expected) == 1:
-            return "The values are in a column or a nested list, but should be flat. Try .ravel()."
-        return f"The value has too {'many' if len(got) > len(expected) else 'few'} dimensions."
+            return Differs(Why.NOT_FLAT, note=note)
+        return Differs(Why.DIMENSIONS, "many" if len(got) > len(expected) else "few", note=note)
     if len(got) == 2 and got == expected[::-1]:
-        return "The numbers of rows and columns are swapped."
+        return Differs(Why.SWAPPED_SHAPE, note=note)
     axis = next(axis for axis, size in enumerate(got) if size != expected[axis])
     noun = ("rows", "columns")[axis] if len(got) == 2 else "items"
-    return f"There are too {'many' if got[axis] > expected[axis] else 'few'} {noun}."
+    return wrong_count(got[axis], expected[axis], noun, note)
 
 
 def is_transposed(got: Array, expected: Array, tolerance: Tolerance) -> bool:
@@ -39,7 +37,7 @@ def is_transposed(got: Array, expected: Array, tolerance: Tolerance) -> bool:
     return fits and bool(accepts(tolerance, got.T, expected).all())
 
 
-def in_numbers(got: Array, expected: Array, tolerance: Tolerance) -> str:
+def in_numbers(got: Array, expected: Array, tolerance: Tolerance) -> Why:
     """Why two arrays of one shape differ."""
     truths = expected.dtype == bool
     got, expected = got + 0.0, expected + 0.0
@@ -48,31 +46,31 @@ def in_numbers(got: Array, expected: Array, tolerance: Tolerance) -> str:
         return bool(accepts(tolerance, mended, expected).all())
 
     if (np.isnan(got) & ~np.isnan(expected)).any():
-        return "The result has NaN (not a number) in it. Look for 0/0 or for missing values."
+        return Why.NAN
     if (np.isinf(got) & np.isfinite(expected)).any():
-        return "The result has an infinity in it. Look for a division by zero, log(0) or overflow."
+        return Why.INFINITY
     if isinstance(tolerance, Bound):
-        return f"The value is too {'large' if tolerance.upper else 'small'}."
+        return Why.TOO_LARGE if tolerance.upper else Why.TOO_SMALL
     if is_transposed(got, expected, tolerance):
-        return TRANSPOSED
+        return Why.TRANSPOSED
     # With a wide tolerance, any factor turns zero into a match.
     if got.any() and not truths:
         if right(-got):
-            return "The sign is flipped."
+            return Why.SIGN
         if right(got / 100):
-            return "The result is 100 times too large. Give a fraction, not a percentage."
+            return Why.PERCENTAGE
         if right(got * 100):
-            return "The result is 100 times too small. Give a percentage, not a fraction."
+            return Why.FRACTION
     if (expected.real % 1 > 0).any():
         if _is_rounded(got, expected):
-            return "The result is rounded. Keep all digits, and round only when printing."
+            return Why.ROUNDED
         if accepts(_NEARLY, got, expected).all():
-            return "The result is close, but not close enough. Did you round along the way?"
+            return Why.NEARLY
     # Two wrong labels that cancel out are not a matter of order.
     distinct = got.ndim == 1 and 2 * len(np.unique(expected)) > len(expected)
     if distinct and accepts(tolerance, np.sort(got), np.sort(expected)).all():
-        return REORDERED
-    return "Some values are not the expected ones." if got.size > 1 else WRONG_VALUE
+        return Why.REORDERED
+    return Why.WRONG_VALUES if got.size > 1 else Why.WRONG_VALUE
 
 
 def _is_rounded(got: Array, expected: Array) -> bool:
@@ -83,9 +81,9 @@ def _is_rounded(got: Array, expected: Array) -> bool:
     return any(accepts(_EXACTLY, got, expected.round(n)).all() for n in range(fewest, 7))
 
 
-def in_text(got: str, expected: str) -> str:
+def in_text(got: str, expected: str) -> Why:
     if not got.strip() and expected.strip():
-        return "The text is empty."
+        return Why.EMPTY_TEXT
     if got.casefold().split() == expected.casefold().split():
-        return "The text differs only in capital letters or in spaces."
-    return "The text is not the expected one."
+        return Why.CASE_OR_SPACES
+    return Why.WRONG_TEXT

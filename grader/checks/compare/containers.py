@@ -1,42 +1,18 @@
 """Compare two values in stages: type, then shape, then what they hold."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
-from grader.checks import messages
 from grader.checks.compare import classic_mistakes, rows
+from grader.checks.compare.difference import Differs, inside, wrong_type
 from grader.checks.compare.tolerance import accepts
+from grader.checks.failure_messages import Why
 from grader.checks.rules import Equal, Tolerance
 from grader.checks.values import views
-from grader.checks.values.model import Array, Atom, Members, Pairs, Plain
+from grader.checks.values.model import Array, Atom, Members, Pairs, Value
 from grader.checks.values.preview import excerpt
 
 
-class Differs(Exception):
-    def __init__(self, reason: str, note: str = "") -> None:
-        self.reason = reason
-        """A fixed sentence."""
-        self.note = note
-        """The particulars, which may hold data."""
-        self.place = ""
-
-
-@contextmanager
-def inside(place: str) -> Iterator[None]:
-    try:
-        yield
-    except Differs as difference:
-        difference.place = f"[{place}]{difference.place}"
-        raise
-
-
-def wrong_type(got: Plain, reference: Plain) -> Differs:
-    return Differs(messages.wrong_type(got, messages.kind(reference)))
-
-
-def compare(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+def compare(got: Value, reference: Value, tolerance: Tolerance) -> None:
     """Raise `Differs` at the first difference."""
     expected = views.as_array(reference)
     if expected is not None and (array := views.as_array(got)) is not None:
@@ -53,10 +29,10 @@ def compare(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
 
 def compare_shapes(got: tuple[int, ...], expected: tuple[int, ...]) -> None:
     if got != expected:
-        raise Differs(classic_mistakes.in_shape(got, expected), f"shape {got}, expected {expected}")
+        raise classic_mistakes.in_shape(got, expected)
 
 
-def compare_unordered(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+def compare_unordered(got: Value, reference: Value, tolerance: Tolerance) -> None:
     if views.length(got) is None and not isinstance(got, Members):
         raise wrong_type(got, reference)
     array, expected = views.as_array(got), views.as_array(reference)
@@ -69,7 +45,7 @@ def compare_unordered(got: Plain, reference: Plain, tolerance: Tolerance) -> Non
         compare_shapes((len(found),), (len(wanted),))
         same = rows.items_match(found, wanted, tolerance)
     if not same:
-        raise Differs("The items are not the expected ones, in any order.")
+        raise Differs(Why.WRONG_IN_ANY_ORDER, "items")
 
 
 def _arrays(got: Array, expected: Array, tolerance: Tolerance) -> None:
@@ -77,7 +53,7 @@ def _arrays(got: Array, expected: Array, tolerance: Tolerance) -> None:
     if (0,) in (got.shape, expected.shape) and got.shape[:1] == expected.shape[:1]:
         return
     if got.shape != expected.shape and classic_mistakes.is_transposed(got, expected, tolerance):
-        raise Differs(classic_mistakes.TRANSPOSED, f"shape {got.shape}, expected {expected.shape}")
+        raise Differs(Why.TRANSPOSED, note=f"shape {got.shape}, expected {expected.shape}")
     compare_shapes(got.shape, expected.shape)
     right = accepts(tolerance, got, expected)
     if right.all():
@@ -89,10 +65,10 @@ def _arrays(got: Array, expected: Array, tolerance: Tolerance) -> None:
             f"{right.size - right.sum()} of {right.size} differ, the first at "
             f"{list(map(int, first))}: {got[first]:.10g}, expected {expected[first]:.10g}"
         )
-    raise Differs(classic_mistakes.in_numbers(got, expected, tolerance), note)
+    raise Differs(classic_mistakes.in_numbers(got, expected, tolerance), note=note)
 
 
-def _mappings(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+def _mappings(got: Value, reference: Value, tolerance: Tolerance) -> None:
     pairs, expected = views.as_pairs(got), views.as_pairs(reference)
     if pairs is None or expected is None:
         raise wrong_type(got, reference)
@@ -111,15 +87,15 @@ def match_labels(found: list[str], wanted: list[str], noun: str) -> list[int]:
     order = []
     for label in wanted:
         if not places.get(label):
-            raise Differs(f"Some {noun} are missing or named differently.", f"missing: {label}")
+            raise Differs(Why.MISSING_LABELS, noun, note=f"missing: {label}")
         order.append(places[label].pop())
     if len(found) > len(wanted):
         extra = next(label for label, left in places.items() if left)
-        raise Differs(f"There are more {noun} than expected.", f"not expected: {extra}")
+        raise Differs(Why.EXTRA_LABELS, noun, note=f"not expected: {extra}")
     return order
 
 
-def _sequences(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+def _sequences(got: Value, reference: Value, tolerance: Tolerance) -> None:
     compare_shapes((views.length(got) or 0,), (views.length(reference) or 0,))
     found, wanted = views.items(got), views.items(reference)
     for position, (item, expected) in enumerate(zip(found, wanted, strict=True)):
@@ -130,24 +106,24 @@ def _sequences(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
                 compare(item, expected, tolerance)
         except Differs as difference:
             if views.is_flat(reference) and rows.items_match(found, wanted, tolerance):
-                raise Differs(classic_mistakes.REORDERED) from None
+                raise Differs(Why.REORDERED) from None
             difference.note = difference.note or f"{excerpt(item)}, expected {excerpt(expected)}"
             raise
 
 
-def _singles(got: Plain, reference: Plain, tolerance: Tolerance) -> None:
+def _singles(got: Value, reference: Value, tolerance: Tolerance) -> None:
     number, expected = views.as_number(got), views.as_number(reference)
     if number is not None and expected is not None:
         # One of them is an integer with more digits than a float keeps.
         array, wanted = np.array(number + 0.0), np.array(expected + 0.0)
         if isinstance(tolerance, Equal) and number != expected:
-            raise Differs(classic_mistakes.WRONG_VALUE)
+            raise Differs(Why.WRONG_VALUE)
         _arrays(array, wanted, tolerance)
     elif isinstance(got, str) and isinstance(reference, str):
         if got != reference:
             raise Differs(classic_mistakes.in_text(got, reference))
     elif isinstance(got, Atom) and isinstance(reference, Atom) and got.kind == reference.kind:
         if got != reference:
-            raise Differs(classic_mistakes.WRONG_VALUE)
+            raise Differs(Why.WRONG_VALUE)
     elif got is not None or reference is not None:
         raise wrong_type(got, reference)

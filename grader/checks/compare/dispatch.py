@@ -1,31 +1,22 @@
-"""Judge one observed value against the reference."""
+"""Compare one observed value with the reference, by the reference's rule."""
 
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 
-from grader.checks import messages, rules
+from grader.checks import rules
 from grader.checks.compare import containers, fingerprint, frames, partitions, plots
-from grader.checks.compare.containers import Differs
+from grader.checks.compare.difference import Differs, wrong_type
+from grader.checks.failure_messages import Reason, Why
 from grader.checks.introspection.predicates import rebuild
-from grader.checks.runner import Observation
+from grader.checks.observation import Observation
 from grader.checks.values import model, views
 from grader.checks.values.decode import restore, restore_like
-from grader.checks.values.model import Atom, Plain, Plot, Table
+from grader.checks.values.model import Atom, DataTable, Plot, Value
 from grader.checks.values.preview import excerpt, shorten
+from grader.checks.verdict import Mismatch
 
 _SMALL = 200_000
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    reason: str
-    """For the student: a fixed sentence and the label, with no data from either run."""
-    detail: str
-    """The values, for staff and for visible checks."""
-    fingerprint: str
-    """Equal for equal wrong values."""
 
 
 def runs_code(reference: Observation) -> bool:
@@ -34,18 +25,15 @@ def runs_code(reference: Observation) -> bool:
 
 
 def compare(got: bytes, reference: Observation) -> Mismatch | None:
-    """`got` may be any bytes at all."""
+    """None if the rule accepts the value. `got` is untrusted, and may be any bytes."""
     label, rule = rules.loads(reference.rule)
     if got == reference.value and not isinstance(rule, rules.Satisfies):
         return None
-    prefix = f"{label}: " if label else ""
     try:
         value = model.loads(got)
     except model.Malformed:
-        reason = f"{prefix}The value could not be read."
-        return Mismatch(
-            reason, f"{len(got)} bytes that are not plain data", fingerprint.of_bytes(b"")
-        )
+        reason = Reason(Why.UNREADABLE_VALUE, label=label)
+        return Mismatch(reason, f"{len(got)} bytes that are no value", fingerprint.of_bytes(b""))
     expected = model.loads(reference.value)
     with np.errstate(all="ignore"):
         try:
@@ -54,14 +42,14 @@ def compare(got: bytes, reference: Observation) -> Mismatch | None:
             # A value far larger than the reference is not worth the time to look through.
             is_huge = len(got) > _SMALL + 2 * len(reference.value)
             return Mismatch(
-                prefix + _reason(difference),
+                Reason(difference.why, difference.words, label, in_part=bool(difference.place)),
                 _detail(difference, rule, value, expected),
                 fingerprint.of_bytes(got) if is_huge else fingerprint.fingerprint(value, rule),
             )
     return None
 
 
-def _apply(rule: rules.Rule, got: Plain, expected: Plain) -> None:
+def _apply(rule: rules.Rule, got: Value, expected: Value) -> None:
     match rule, expected:
         case rules.Equal() | rules.Close() | rules.Bound() as tolerance, _:
             containers.compare(got, expected, tolerance)
@@ -69,7 +57,7 @@ def _apply(rule: rules.Rule, got: Plain, expected: Plain) -> None:
             containers.compare_unordered(got, expected, tolerance)
         case rules.SamePartition() as partition, _:
             partitions.compare(got, expected, partition)
-        case rules.SameFrame() as frame, Table() as table:
+        case rules.SameFrame() as frame, DataTable() as table:
             frames.compare(got, table, frame)
         case rules.SamePlot() as drawing, Plot() as plot:
             plots.compare(got, plot, drawing)
@@ -79,30 +67,24 @@ def _apply(rule: rules.Rule, got: Plain, expected: Plain) -> None:
             raise ValueError("The reference does not fit its rule.")
 
 
-def _satisfies(rule: rules.Satisfies, got: Plain, expected: Plain) -> None:
+def _satisfies(rule: rules.Satisfies, got: Value, expected: Value) -> None:
     unusable = isinstance(got, Atom) and got.kind in ("object", "oversize")
     if unusable or (got is None and expected is not None):
-        raise containers.wrong_type(got, expected)
+        raise wrong_type(got, expected)
     function = rebuild(rule)
     try:
         with warnings.catch_warnings(action="ignore"):
             passed = bool(function(restore_like(got, expected), restore(expected)))
     except (Exception, SystemExit) as error:
-        reason = "The value does not have the form that the task asks for."
+        note = f"the rule raised {type(error).__name__}: {error}"
         if (views.length(got) is None) != (views.length(expected) is None):
-            reason = messages.wrong_type(got, messages.kind(expected))
-        raise Differs(reason, f"the rule raised {type(error).__name__}: {error}") from None
+            raise wrong_type(got, expected, note) from None
+        raise Differs(Why.RULE_RAISED, note=note) from None
     if not passed:
-        raise Differs("The value does not meet the requirement.")
+        raise Differs(Why.RULE_NOT_MET)
 
 
-def _reason(difference: Differs) -> str:
-    if difference.place and difference.reason.startswith("The value "):
-        return difference.reason.replace("The value", "One part of the value", 1)
-    return difference.reason
-
-
-def _detail(difference: Differs, rule: rules.Rule, got: Plain, expected: Plain) -> str:
+def _detail(difference: Differs, rule: rules.Rule, got: Value, expected: Value) -> str:
     lines = [f"got:      {excerpt(got)}"]
     if not isinstance(rule, rules.Satisfies):
         lines.append(f"expected: {excerpt(expected)}{_allowance(rule)}")

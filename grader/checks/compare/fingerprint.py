@@ -8,20 +8,20 @@ import numpy as np
 from grader.checks.compare import partitions, rows
 from grader.checks.rules import Rule, SameFrame, SamePartition, SameRows
 from grader.checks.values import views
-from grader.checks.values.model import Array, Panel, Plain, Plot, Table
+from grader.checks.values.model import Array, DataTable, Panel, Plot, Value
 
 _BITS = 20
 # Short decimals and halves are common values. Scaled by this, none sits on a rounding boundary.
 _OFF_GRID = 0.7390851332151607
 
 
-def fingerprint(value: Plain, rule: Rule) -> str:
+def fingerprint(value: Value, rule: Rule) -> str:
     """It leaves out what the rule leaves out, such as the order of rows."""
     if isinstance(value, Plot):
         return _digest(*map(_panel, value.panels))
     if isinstance(rule, SamePartition) and views.is_flat(value):
         return of_bytes(partitions.group_numbers(value).tobytes())
-    if isinstance(rule, SameFrame) and isinstance(value, Table):
+    if isinstance(rule, SameFrame) and isinstance(value, DataTable):
         columns = zip(value.names, value.columns, strict=True)
         named = ((views.key(name) * (value.kind == "frame"), column) for name, column in columns)
         return _digest(*sorted(name + _value(column, rule.row_order) for name, column in named))
@@ -36,7 +36,7 @@ def _digest(*texts: str) -> str:
     return of_bytes("\0".join(texts).encode())
 
 
-def _value(value: Plain, ordered: bool) -> str:
+def _value(value: Value, ordered: bool) -> str:
     numbers: list[complex] = []
     if ordered or views.length(value) is None:
         forms = [views.separate(value, numbers)]

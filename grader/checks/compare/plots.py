@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from grader.checks import messages
 from grader.checks.compare import containers, partitions
-from grader.checks.compare.containers import Differs
+from grader.checks.compare.difference import Differs, wrong_type
+from grader.checks.failure_messages import Why
 from grader.checks.rules import Close, SamePlot
 from grader.checks.values import views
-from grader.checks.values.model import Array, Layer, Panel, Plain, Plot
+from grader.checks.values.model import Array, Layer, Panel, Plot, Value
 
 POINT_TOLERANCE = 1e-3
 CURVE_TOLERANCE = 1e-2
@@ -19,16 +19,16 @@ _MAX_DISTANCES = 5_000_000
 _ROW = 2**20
 
 
-def compare(got: Plain, reference: Plot, rule: SamePlot) -> None:
+def compare(got: Value, reference: Plot, rule: SamePlot) -> None:
     if not isinstance(got, Plot):
-        raise Differs(messages.wrong_type(got, "a plot (an Axes or a Figure)"))
+        raise wrong_type(got, reference)
     unused, wanted = _drawn(got), _drawn(reference)
     if not unused:
-        raise Differs("Nothing is drawn. Did plt.show() or a new figure come before the return?")
+        raise Differs(Why.NOTHING_DRAWN)
     if len(unused) < len(wanted):
-        raise Differs("The figure has too few plots.", f"{len(unused)}, expected {len(wanted)}")
+        raise Differs(Why.TOO_FEW_PLOTS, note=f"{len(unused)}, expected {len(wanted)}")
     if len(unused) > len(wanted) + _MAX_PANELS or sum(len(p.layers) for p in unused) > _MAX_LAYERS:
-        raise Differs("Far more is drawn than expected.")
+        raise Differs(Why.TOO_MUCH_DRAWN)
     for expected in wanted:
         del unused[_matching_panel(unused, expected, rule)]
 
@@ -64,18 +64,14 @@ def _labels(panel: Panel, expected: Panel) -> None:
         axis for axis, has, needs in zip("xy", found, wanted, strict=True) if needs and not has
     ]
     if missing:
-        calls = " and ".join(f"ax.set_{axis}label(...)" for axis in missing)
-        subject = (
-            "The axes have no labels" if missing[1:] else f"The {missing[0]} axis has no label"
-        )
-        raise Differs(f"{subject}. Use {calls}.")
+        raise Differs(Why.NO_AXIS_LABELS) if missing[1:] else Differs(Why.NO_AXIS_LABEL, *missing)
     if found != wanted and found == wanted[::-1]:
-        raise Differs("The labels of the x axis and the y axis are swapped.")
+        raise Differs(Why.SWAPPED_AXIS_LABELS)
 
 
 def _images(panel: Panel, expected: Panel) -> None:
     if len(panel.images) < len(expected.images):
-        raise Differs("The plot should show an image or a heat map.")
+        raise Differs(Why.NO_IMAGE)
     for image, wanted in zip(panel.images, expected.images, strict=False):
         containers.compare(image, wanted, Close(POINT_TOLERANCE, 1e-9))
 
@@ -91,12 +87,12 @@ def _data(panel: Panel, expected: Panel) -> list[Layer]:
         return faithful
     drawn = scale.find(wanted, points) >= 0
     if drawn.all():
-        raise Differs("The plot shows more data than it should.")
+        raise Differs(Why.EXTRA_DATA)
     if (scale.find(wanted, points[:, ::-1]) >= 0).all():
-        raise Differs("The x and y values are swapped.")
+        raise Differs(Why.SWAPPED_AXES)
     x, y = wanted[drawn.argmin()]
     note = f"{(~drawn).sum()} of {len(drawn)} points are not drawn, such as ({x:.6g}, {y:.6g})"
-    raise Differs("The plot does not show the expected data.", note)
+    raise Differs(Why.WRONG_DATA, note=note)
 
 
 def _covered(layers: list[Layer], by: list[Layer], scale: "_Scale") -> list[Layer]:
@@ -136,7 +132,7 @@ def _colours(layers: list[Layer], expected: list[Layer], same_data: bool) -> Non
         return
     if not same_data:
         if len(np.unique(colours)) < len(np.unique(groups)):
-            raise Differs("The plot uses too few colours to tell the groups apart.")
+            raise Differs(Why.TOO_FEW_COLOURS)
         return
     scale = _Scale(wanted)
     found, own = scale.find(wanted, points), scale.find(wanted, wanted)
@@ -144,7 +140,7 @@ def _colours(layers: list[Layer], expected: list[Layer], same_data: bool) -> Non
     clear = (found >= 0) & ~np.isin(own, own[groups != groups[own]])
     score = partitions.agreement(colours[found[clear]], groups[clear])
     if score < COLOUR_AGREEMENT:
-        raise Differs("The colours do not show the expected groups.", f"agreement {score:.2f}")
+        raise Differs(Why.WRONG_COLOURS, note=f"agreement {score:.2f}")
 
 
 class _Scale:

@@ -7,17 +7,17 @@ import numpy as np
 from grader.checks.compare.tolerance import accepts
 from grader.checks.rules import Tolerance
 from grader.checks.values import views
-from grader.checks.values.model import Array, Plain
+from grader.checks.values.model import Array, Value
 
 
-def items_match(got: list[Plain], expected: list[Plain], tolerance: Tolerance) -> bool:
+def items_match(got: list[Value], expected: list[Value], tolerance: Tolerance) -> bool:
     found, wanted = by_form(got), by_form(expected)
     return found.keys() == wanted.keys() and all(
         arrays_match(np.array(found[form]), np.array(wanted[form]), tolerance) for form in wanted
     )
 
 
-def by_form(items: list[Plain]) -> dict[str, list[list[complex]]]:
+def by_form(items: list[Value]) -> dict[str, list[list[complex]]]:
     """The numbers of each item, grouped by everything else about it."""
     groups: dict[str, list[list[complex]]] = {}
     for item in items:

@@ -60,7 +60,7 @@ class Watch:
             threading.settrace(outer[1])
 
     def _look_for_aliases(self) -> None:
-        """An answer such as `predict = model.predict` has no code of its own to watch."""
+        """Catch an answer such as `predict = model.predict`, which has no code to trace."""
         namespace = self._body.__globals__
         for code in origins.nested(self._body.__code__):
             names = set(filter(self._may_be_alias, code.co_names))
@@ -140,7 +140,7 @@ class Watch:
         }
 
     def _runs_for_answer(self, called: FrameType) -> bool:
-        """Whether the answer set this library code going, and for more than bookkeeping."""
+        """Whether the answer called this library code, other than by an import or a repr."""
         entered = called
         while (caller := entered.f_back) is not None:
             if _module(caller).startswith(_BOOKKEEPERS):
@@ -161,7 +161,7 @@ class Watch:
 
 
 def _does_work(frame: FrameType) -> bool:
-    """Reading `iris.data` or printing a model runs library code too, in a special method."""
+    """False for special methods, which merely reading `iris.data` or printing a model runs."""
     name = frame.f_code.co_name
     return name in _WORKING_METHODS or not name.endswith("__")
 

@@ -13,7 +13,7 @@ from grader.checks.introspection import origins
 from grader.checks.rules import BrokenCheck
 
 _SEARCHED_ITEMS = 20
-_PLAIN = {bool, int, float, str, type(None)}
+_SCALARS = {bool, int, float, str, type(None)}
 
 
 class Forbidden:
@@ -43,10 +43,10 @@ class Forbidden:
             )
         if kind is FunctionType:
             return value.__globals__.get("__name__") != "__main__" or bool(vars(value))
-        return kind not in _PLAIN and (kind.__module__, kind.__name__) != ("numpy", "ndarray")
+        return kind not in _SCALARS and (kind.__module__, kind.__name__) != ("numpy", "ndarray")
 
 
-def vet(entry: str) -> None:
+def validate_entry(entry: str) -> None:
     """Refuse an entry that would silently forbid nothing."""
     package, _, rest = entry.partition(".")
     if not rest or not (package in sys.modules or find_spec(package)):

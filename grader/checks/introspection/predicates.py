@@ -15,7 +15,7 @@ from grader.checks.introspection import origins
 from grader.checks.introspection.bytecode import mentions
 from grader.checks.rules import BrokenCheck, Captured, Data, Defined, Function, Imported, Satisfies
 from grader.checks.values.decode import restore
-from grader.checks.values.encode import Observer
+from grader.checks.values.encode import Encoder
 from grader.checks.values.model import TooLarge
 
 _ONLY = "A rule may use only its arguments, libraries and what is defined inside the check."
@@ -79,17 +79,17 @@ class _Packer:
             return imported
         if callable(value) or isinstance(value, ModuleType):
             raise BrokenCheck(
-                f"The rule uses `{name}`, which is neither from a library nor a plain function "
+                f"The rule uses `{name}`, which is neither from a library nor a function "
                 f"defined inside the check.\n{_ONLY} Define it there with def."
             )
-        observer = Observer()
+        encoder = Encoder()
         try:
-            data = Data(observer.describe(value))
+            data = Data(encoder.describe(value))
         except TooLarge:
             raise BrokenCheck(f"`{name}` is too large for a rule.\nUse less data.") from None
-        if observer.strangers:
+        if encoder.unsupported:
             raise BrokenCheck(
-                f"The rule uses `{name}`, but a {observer.strangers[0]} is not plain data.\n"
+                f"The rule uses `{name}`, but a {encoder.unsupported[0]} cannot be recorded.\n"
                 "Create it inside the rule, or pass its numbers instead."
             )
         return data

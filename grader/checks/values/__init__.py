@@ -1,1 +1,1 @@
-"""Values as plain data, which is the only form in which they leave a process."""
+"""Encode, decode and inspect the values that checks observe."""

@@ -1,4 +1,4 @@
-"""Turn plain data back into ordinary Python values, for a `satisfies` rule to work on."""
+"""Turn a `Value` back into ordinary Python objects, for a `satisfies` rule to work on."""
 
 import datetime
 from typing import Any
@@ -8,22 +8,22 @@ import numpy as np
 from grader.checks.values import views
 from grader.checks.values.model import (
     Atom,
-    Items,
+    DataTable,
+    ItemList,
     Members,
     Numbers,
     Pairs,
     Panel,
-    Plain,
     Plot,
-    Table,
+    Value,
 )
 
 
-def restore(value: Plain) -> Any:
+def restore(value: Value) -> Any:
     return restore_like(value, value)
 
 
-def restore_like(value: Plain, model: Plain) -> Any:
+def restore_like(value: Value, model: Value) -> Any:
     """Restore `value` in the containers of `model`, so that a rule need expect only those."""
     if isinstance(model, Pairs) and (pairs := views.as_pairs(value)) is not None:
         models = dict(zip(map(views.key, model.keys), model.values, strict=True))
@@ -47,10 +47,10 @@ def restore_like(value: Plain, model: Plain) -> Any:
     return value
 
 
-def _sequence(value: Plain, model: Plain) -> Any:
-    if isinstance(model, Table):
+def _sequence(value: Value, model: Value) -> Any:
+    if isinstance(model, DataTable):
         return _table(value, model)
-    if isinstance(model, Items) and model.kind != "array":
+    if isinstance(model, ItemList) and model.kind != "array":
         items = views.items(value)
         # Past the end of the model, its last item stands for the rest.
         models = model.items + model.items[-1:] * len(items) if model.items else items
@@ -64,10 +64,10 @@ def _sequence(value: Plain, model: Plain) -> Any:
     return mixed.astype(str) if all(isinstance(item, str) for item in mixed.flat) else mixed
 
 
-def _table(value: Plain, model: Table) -> Any:
+def _table(value: Value, model: DataTable) -> Any:
     import pandas as pd
 
-    if not isinstance(value, Table):
+    if not isinstance(value, DataTable):
         rows = [restore(item) for item in views.items(value)]
         if model.kind == "series":
             return pd.Series(rows)
@@ -84,7 +84,7 @@ def _table(value: Plain, model: Table) -> Any:
     return pd.DataFrame(dict(enumerate(columns)), index).set_axis(pd.Index(names), axis=1)
 
 
-def _hashable(value: Plain) -> Any:
+def _hashable(value: Value) -> Any:
     if isinstance(value, Members):
         return frozenset(map(_hashable, value.items))
     if views.length(value) is not None:
@@ -104,7 +104,7 @@ def _atom(value: Atom) -> Any:
             )
         case "duration":
             return datetime.timedelta(microseconds=int(value.text))
-    raise TypeError(f"a {value.text} is not plain data")
+    raise TypeError(f"a {value.text} cannot be restored")
 
 
 def _panel(panel: Panel) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Turn a live value into plain data. Its own `==` is never consulted."""
+"""Turn a Python object into a `Value`. Its own `==` is never consulted."""
 
 import dataclasses
 import datetime
@@ -17,27 +17,27 @@ from grader.checks.values import figures, model, views
 from grader.checks.values.model import (
     Array,
     Atom,
-    Items,
+    DataTable,
+    ItemList,
     Members,
     Numbers,
     Pairs,
-    Plain,
-    Table,
     TooLarge,
+    Value,
 )
 
 _NAN = views.pack(np.array(math.nan))
 
 
-class Observer:
+class Encoder:
     """Describes one value, and stops as soon as that is past a limit."""
 
     def __init__(self) -> None:
-        self.strangers: list[str] = []
-        """The types met that have no plain form."""
+        self.unsupported: list[str] = []
+        """The types met that cannot be encoded."""
         self._items = self._numbers = self._characters = self._depth = 0
 
-    def describe(self, value: Any) -> Plain:
+    def describe(self, value: Any) -> Value:
         if value is None or value is True or value is False:
             return value
         # By type(), because isinstance() believes an object's own __class__.
@@ -58,11 +58,11 @@ class Observer:
         self._depth -= 1
         return described
 
-    def _compound(self, value: Any, kind: type) -> Plain:
+    def _compound(self, value: Any, kind: type) -> Value:
         if issubclass(kind, np.ndarray | np.generic):
             return self._array(value)
         if issubclass(kind, list | tuple):
-            return Items("tuple" if issubclass(kind, tuple) else "list", self._each(value))
+            return ItemList("tuple" if issubclass(kind, tuple) else "list", self._each(value))
         if (pandas := sys.modules.get("pandas")) is not None:
             if value is pandas.NA or value is pandas.NaT:
                 return _NAN
@@ -80,12 +80,12 @@ class Observer:
         if issubclass(kind, bytes | bytearray):
             return Atom("bytes", self._text(value.hex()))
         if issubclass(kind, Sequence | MappingView | Iterator):
-            return Items("list", self._each(value))
+            return ItemList("list", self._each(value))
         if issubclass(kind, Set):
             return Members(sorted(self._each(value), key=views.key))
         return self._object(value, kind)
 
-    def _object(self, value: Any, kind: type) -> Plain:
+    def _object(self, value: Any, kind: type) -> Value:
         if issubclass(kind, datetime.date | datetime.time):
             return Atom("time", _moment(value))
         if issubclass(kind, datetime.timedelta):
@@ -105,10 +105,10 @@ class Observer:
             return plot
         if hasattr(kind, "__array__"):
             return self._array(np.asarray(value))
-        self.strangers.append(kind.__name__)
+        self.unsupported.append(kind.__name__)
         return Atom("object", "function" if callable(value) else kind.__name__)
 
-    def _each(self, values: Iterable[Any]) -> list[Plain]:
+    def _each(self, values: Iterable[Any]) -> list[Value]:
         taken = list(islice(values, model.MAX_ITEMS - self._items + 1))
         self._items += len(taken)
         if self._items > model.MAX_ITEMS:
@@ -126,7 +126,7 @@ class Observer:
         if self._numbers > model.MAX_NUMBERS:
             raise TooLarge
 
-    def _array(self, value: Any) -> Plain:
+    def _array(self, value: Any) -> Value:
         self._count_numbers(value.size)
         array: Array = np.asarray(value)
         kind = array.dtype.kind
@@ -139,12 +139,12 @@ class Observer:
             return self.describe(float(array) if kind == "f" else complex(array))
         elif array.ndim and (kind in "bifc" or (kind == "u" and array.max(initial=0) < 2**63)):
             return views.pack(array)
-        return Items("array", self._each(array)) if array.ndim else self.describe(array.item())
+        return ItemList("array", self._each(array)) if array.ndim else self.describe(array.item())
 
-    def _table(self, value: Any) -> Table:
+    def _table(self, value: Any) -> DataTable:
         kind: Literal["series", "frame"] = "series" if value.ndim == 1 else "frame"
         named = [(value.name, value)] if kind == "series" else list(value.items())
-        return Table(
+        return DataTable(
             kind,
             self._each(name for name, _ in named),
             [self._column(column) for _, column in named],
@@ -152,13 +152,13 @@ class Observer:
             self._column(value.index),
         )
 
-    def _column(self, column: Any) -> Numbers | Items:
+    def _column(self, column: Any) -> Numbers | ItemList:
         """Every way that pandas has of saying "missing" becomes NaN."""
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "bifc":
             self._count_numbers(len(column))
             return views.pack(np.asarray(column))
         cells = (math.nan if cell is None else cell for cell in column.tolist())
-        return Items("array", self._each(cells))
+        return ItemList("array", self._each(cells))
 
 
 def _moment(value: datetime.date | datetime.time) -> str:

@@ -1,4 +1,4 @@
-"""Plain data: the only form in which a value leaves the process that computed it.
+"""`Value`: the only form in which an object leaves the process that computed it.
 
 Sets and dictionaries stay lists here, because keys chosen to collide would stall a real one.
 """
@@ -27,7 +27,7 @@ _WIDTHS = {"?": 1, "<i8": 8, "<f8": 8, "<c16": 16}
 
 
 class Malformed(ValueError):
-    """The bytes are not plain data."""
+    """The bytes do not encode a value."""
 
 
 class TooLarge(Malformed):
@@ -35,7 +35,7 @@ class TooLarge(Malformed):
 
 
 class Node(msgspec.Struct, array_like=True, frozen=True, forbid_unknown_fields=True):
-    """A plain value that JSON has no word for."""
+    """A value that JSON has no word for."""
 
 
 class Numbers(Node, frozen=True, tag="numbers"):
@@ -54,32 +54,32 @@ class Numbers(Node, frozen=True, tag="numbers"):
             raise Malformed
 
 
-class Items(Node, frozen=True, tag="items"):
+class ItemList(Node, frozen=True, tag="items"):
     kind: Literal["list", "tuple", "array"]
-    items: list[Plain]
+    items: list[Value]
 
 
 class Members(Node, frozen=True, tag="set"):
-    items: list[Plain]
+    items: list[Value]
 
 
 class Pairs(Node, frozen=True, tag="dict"):
-    keys: list[Plain]
-    values: list[Plain]
+    keys: list[Value]
+    values: list[Value]
 
     def __post_init__(self) -> None:
         if len(self.keys) != len(self.values):
             raise Malformed
 
 
-class Table(Node, frozen=True, tag="table"):
+class DataTable(Node, frozen=True, tag="table"):
     """A DataFrame, or a Series as its only column."""
 
     kind: Literal["frame", "series"]
-    names: list[Plain]
-    columns: list[Numbers | Items]
-    index_names: list[Plain]
-    index: Numbers | Items
+    names: list[Value]
+    columns: list[Numbers | ItemList]
+    index_names: list[Value]
+    index: Numbers | ItemList
 
     def __post_init__(self) -> None:
         width = 1 if self.kind == "series" else len(self.names)
@@ -92,7 +92,7 @@ class Table(Node, frozen=True, tag="table"):
 
 
 class Atom(Node, frozen=True, tag="atom"):
-    """A value that is compared by its text. An "object" is one that has no plain form."""
+    """A value that is compared by its text. An "object" is one that has no encoding."""
 
     kind: Literal["bytes", "integer", "time", "duration", "object", "oversize"]
     text: str
@@ -124,14 +124,14 @@ class Plot(Node, frozen=True, tag="plot"):
     panels: list[Panel]
 
 
-Plain: TypeAlias = (
-    bool | int | float | str | Numbers | Items | Members | Pairs | Table | Atom | Plot | None
+Value: TypeAlias = (
+    bool | int | float | str | Numbers | ItemList | Members | Pairs | DataTable | Atom | Plot | None
 )
 
-_decode = msgspec.json.Decoder(Plain).decode
+_decode = msgspec.json.Decoder(Value).decode
 
 
-def dumps(value: Plain) -> bytes:
+def dumps(value: Value) -> bytes:
     _check_limits(value)
     data = msgspec.json.encode(value)
     if len(data) > MAX_BYTES:
@@ -139,12 +139,12 @@ def dumps(value: Plain) -> bytes:
     return data
 
 
-def loads(data: bytes) -> Plain:
+def loads(data: bytes) -> Value:
     """Read bytes from anywhere. Raises only `Malformed`."""
     if len(data) > MAX_BYTES:
         raise TooLarge
     try:
-        value: Plain = _decode(data)
+        value: Value = _decode(data)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise Malformed from error
     _check_limits(value)
@@ -154,11 +154,11 @@ def loads(data: bytes) -> Plain:
 def _parts(value: object) -> Sequence[object]:
     """What a value directly contains."""
     match value:
-        case Items() | Members():
+        case ItemList() | Members():
             return value.items
         case Pairs():
             return value.keys + value.values
-        case Table():
+        case DataTable():
             return [*value.names, *value.columns, *value.index_names, value.index]
         case Plot():
             return value.panels
@@ -169,7 +169,7 @@ def _parts(value: object) -> Sequence[object]:
     return ()
 
 
-def _check_limits(value: Plain) -> None:
+def _check_limits(value: Value) -> None:
     level: list[object] = [value]
     items = numbers = 0
     for _ in range(MAX_DEPTH + 1):
@@ -184,7 +184,7 @@ def _check_limits(value: Plain) -> None:
                 numbers += prod(part.shape)
             elif isinstance(part, msgspec.Struct):
                 below += _parts(part)
-                if isinstance(part, Table) and isinstance(part.index, Numbers):
+                if isinstance(part, DataTable) and isinstance(part.index, Numbers):
                     items += part.index.shape[0]
             elif isinstance(part, int) and part.bit_length() > MAX_INTEGER_BITS:
                 raise TooLarge

@@ -1,15 +1,16 @@
-"""Show a plain value in a few short lines."""
+"""Show a value in a few short lines."""
 
 from collections.abc import Iterable
 
 from grader.checks.values import views
-from grader.checks.values.model import Atom, Members, Numbers, Pairs, Panel, Plain, Plot, Table
+from grader.checks.values.model import Atom, DataTable, Members, Numbers, Pairs, Panel, Plot, Value
+from grader.terminal import printable
 
 _ITEMS = 8
 _LENGTH = 300
 
 
-def excerpt(value: Plain) -> str:
+def excerpt(value: Value) -> str:
     text = _show(value, depth=3)
     if isinstance(value, Numbers) and max(value.shape, default=0) > _ITEMS:
         return f"{shorten(text)} of shape {value.shape}"
@@ -17,12 +18,10 @@ def excerpt(value: Plain) -> str:
 
 
 def shorten(text: str) -> str:
-    """Control characters are written out, as they could drive a terminal."""
-    short = text if len(text) <= _LENGTH else text[: _LENGTH - 1] + "…"
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in short)
+    return printable(text if len(text) <= _LENGTH else text[: _LENGTH - 1] + "…")
 
 
-def _show(value: Plain, depth: int) -> str:
+def _show(value: Value, depth: int) -> str:
     if (number := views.as_number(value)) is not None:
         return str(number) if isinstance(number, int) else f"{number + 0.0:.10g}"
     if value is None or isinstance(value, str):
@@ -37,7 +36,7 @@ def _show(value: Plain, depth: int) -> str:
         pairs = zip(value.keys[:_ITEMS], value.values, strict=False)
         shown = (f"{_show(key, depth - 1)}: {_show(item, depth - 1)}" for key, item in pairs)
         return f"{{{_join(shown, len(value.keys))}}}"
-    if isinstance(value, Table) and value.kind == "frame":
+    if isinstance(value, DataTable) and value.kind == "frame":
         columns = _show(Pairs(value.names, list(value.columns)), depth)
         return f"DataFrame of {views.length(value)} rows {columns}"
     items = views.items(_head(value))
@@ -45,7 +44,7 @@ def _show(value: Plain, depth: int) -> str:
     return f"{{{text}}}" if isinstance(value, Members) else f"[{text}]"
 
 
-def _head(value: Plain) -> Plain:
+def _head(value: Value) -> Value:
     return views.pack(views.unpack(value)[: _ITEMS + 1]) if isinstance(value, Numbers) else value
 
 

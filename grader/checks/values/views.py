@@ -1,4 +1,4 @@
-"""Look at a plain value as numbers, a sequence or a mapping, whatever container it came in."""
+"""Look at a value as numbers, a sequence or a mapping, whatever container it came in."""
 
 from typing import Any
 
@@ -7,13 +7,13 @@ import numpy as np
 from grader.checks.values.model import (
     Array,
     Atom,
-    Items,
+    DataTable,
+    ItemList,
     Layer,
     Members,
     Numbers,
     Pairs,
-    Plain,
-    Table,
+    Value,
 )
 
 _DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8", "c": "<c16"}
@@ -30,27 +30,27 @@ def unpack(value: Numbers) -> Array:
     return np.frombuffer(value.data, value.dtype).reshape(value.shape)
 
 
-def as_number(value: Plain) -> Any:
+def as_number(value: Value) -> Any:
     """The single number that the value is, or None."""
     if isinstance(value, Numbers):
         return None if value.shape else unpack(value).item()
     return value if isinstance(value, int | float) else None
 
 
-def as_array(value: Plain) -> "Array | None":
+def as_array(value: Value) -> "Array | None":
     """The value as a rectangular array of numbers, if it is one."""
     match value:
         case Numbers():
             return unpack(value)
         case int() | float():
             return np.array(value) if _fits(value) else None
-        case Items(items=items) if set(map(type, items)) <= _SCALARS:
+        case ItemList(items=items) if set(map(type, items)) <= _SCALARS:
             return np.array(items) if all(map(_fits, items)) else None
-        case Items(items=items):
+        case ItemList(items=items):
             return _stack(items)
-        case Table(kind="series"):
+        case DataTable(kind="series"):
             return as_array(value.columns[0])
-        case Table():
+        case DataTable():
             columns = _stack(value.columns)
             return None if columns is None else columns.swapaxes(0, 1)
     return None
@@ -60,7 +60,7 @@ def _fits(number: Any) -> bool:
     return isinstance(number, float) or -LARGEST_EXACT_FLOAT <= number <= LARGEST_EXACT_FLOAT
 
 
-def _stack(values: "list[Plain] | list[Numbers | Items]") -> "Array | None":
+def _stack(values: "list[Value] | list[Numbers | ItemList]") -> "Array | None":
     rows: list[Array] = []
     for value in values:
         row = as_array(value)
@@ -70,42 +70,42 @@ def _stack(values: "list[Plain] | list[Numbers | Items]") -> "Array | None":
     return np.array(rows) if rows else None
 
 
-def length(value: Plain) -> int | None:
+def length(value: Value) -> int | None:
     """How many items a sequence has, or None for anything else."""
     match value:
-        case Items():
+        case ItemList():
             return len(value.items)
         case Numbers() if value.shape:
             return value.shape[0]
-        case Table():
+        case DataTable():
             return length(value.index)
     return None
 
 
-def items(value: Plain) -> list[Plain]:
+def items(value: Value) -> list[Value]:
     """The items of a sequence or a set. Those of a frame are its rows."""
     match value:
-        case Items() | Members():
+        case ItemList() | Members():
             return value.items
         case Numbers(shape=(_,)) if value.dtype != "<c16":
             return list(unpack(value).tolist())
         case Numbers() if value.shape:
             return [pack(row) for row in unpack(value)]
-        case Table(kind="series"):
+        case DataTable(kind="series"):
             return items(value.columns[0])
-        case Table():
+        case DataTable():
             rows = zip(items(value.index), *map(items, value.columns), strict=True)
-            return [Items("list", cells) for _, *cells in rows]
+            return [ItemList("list", cells) for _, *cells in rows]
     return []
 
 
-def as_pairs(value: Plain) -> Pairs | None:
-    if isinstance(value, Table) and value.kind == "series":
+def as_pairs(value: Value) -> Pairs | None:
+    if isinstance(value, DataTable) and value.kind == "series":
         return Pairs(items(value.index), items(value))
     return value if isinstance(value, Pairs) else None
 
 
-def key(value: Plain) -> str:
+def key(value: Value) -> str:
     """Equal for values that are the same label, such as 1, 1.0 and True."""
     if isinstance(value, str) or value is None:
         return repr(value)
@@ -123,7 +123,7 @@ def key(value: Plain) -> str:
     return "(" + ", ".join(map(key, items(value))) + ")"
 
 
-def separate(value: Plain, numbers: list[complex]) -> str:
+def separate(value: Value, numbers: list[complex]) -> str:
     """Move the value's numbers to `numbers`, and return a text that stands for all the rest."""
     if isinstance(value, int | float) and _fits(value):
         numbers.append(value)
@@ -150,7 +150,7 @@ def marks(layers: list[Layer]) -> tuple[Array, Array]:
     return np.concatenate(points), np.concatenate(colours)
 
 
-def is_flat(value: Plain) -> bool:
+def is_flat(value: Value) -> bool:
     """Whether the value is a sequence that holds no further sequences."""
     if isinstance(value, Numbers):
         return len(value.shape) == 1

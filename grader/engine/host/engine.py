@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from grader.checks.runner import Observation
+from grader.checks.observation import Observation
 from grader.engine.host.meter import MOST_FILES, Meter, has_room
 from grader.engine.host.slots import Slots
 from grader.engine.host.supervisor import MachineFault, Supervisor

@@ -16,7 +16,8 @@ import cloudpickle
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
-from grader.checks.runner import Check, perform, take_over
+from grader.checks.observation import Observation
+from grader.checks.runner import Check, run_check, take_over
 from grader.engine import transcript as events
 from grader.engine.job import CodeCell, Task
 from grader.engine.transcript import Failure, Place
@@ -164,15 +165,16 @@ class CellRunner:
         if not is_wanted or (self.has_failed and self.job.fail_fast):
             return
         self._begin((outer[0], outer[1], self.checks_seen), resets_clock=True)
-        observations, forbidden = (), ""
+        observations: tuple[Observation, ...] = ()
+        forbidden = ""
         if cause := self.task.skip.get(self.place):
             failure: Failure | None = Failure(cause)
         else:
             self.files.restore()
             with self.files.as_current_folder():
-                done = perform(check, rules=self.job.is_reference, seed=self.job.seed)
+                done = run_check(check, rules=self.job.is_reference, seed=self.job.seed)
             self.interrupter.is_armed = False
-            observations = tuple((each.value, each.rule) for each in done.observations)  # type: ignore[assignment]
+            observations = done.observations
             forbidden, failure = done.forbidden, self._outcome(done.error)
         self.has_failed |= failure is not None
         # Working out the identity parses the cell, and only visible references are found by it.

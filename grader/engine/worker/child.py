@@ -6,7 +6,6 @@ import resource
 import sys
 import tempfile
 from contextlib import suppress
-from dataclasses import astuple
 from pathlib import Path
 
 from grader.engine.job import Comparisons, Limits, Task
@@ -102,4 +101,4 @@ def _compare(warm: WarmState, comparisons: Comparisons) -> None:
     for number, (got, reference) in comparisons.pairs.items():
         warm.channel.send(Began((number, 0, 0), resets_clock=True))
         mismatch = compare(got, reference)
-        warm.channel.send(Compared(number, astuple(mismatch) if mismatch else None))
+        warm.channel.send(Compared(number, mismatch))

@@ -8,7 +8,7 @@ from traceback import walk_tb
 
 from IPython.core.error import StdinNotImplementedError
 
-from grader.checks.messages import error_name
+from grader.checks.failure_messages import error_name
 from grader.engine.hardening.guard import Guard
 from grader.engine.transcript import Cause, Failure
 from grader.engine.worker.channel import sendable

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from grader.assignment.snapshot import Assignment
+from grader.checks.verdict import Verdict
 from grader.course.config import Course
 from grader.diagnosis.exercises import exercises
 from grader.diagnosis.known_answers import as_block
 from grader.diagnosis.mistakes import Mistakes, is_telling
 from grader.record import store
-from grader.record.result import Result, Verdict
+from grader.record.result import Result
 
 MOST_GROUPS = 8
 """Shown for each test cell. The others are only counted."""
@@ -100,8 +101,8 @@ class Groups:
 
 
 def _failure(verdict: Verdict) -> str:
-    # Of a plain test, only the detail says which assertion failed and on what values.
-    return verdict.detail if verdict.fingerprint == "error:AssertionError" else verdict.fingerprint
+    # Of an assert test, only the detail says which assertion failed and on what values.
+    return verdict.detail if verdict.fingerprint == "AssertionError" else verdict.fingerprint
 
 
 def commonest(wrong: list[Wrong], most: int = 2) -> list[tuple[Wrong, Shown]]:

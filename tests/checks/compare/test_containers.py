@@ -237,7 +237,7 @@ def test_a_bound_loosens_away_from_the_reference(reference, rule, options, insid
     ],
 )
 def test_the_reason_names_the_slip(got, reference, words):
-    assert words in judge(got, reference, "close").reason
+    assert words in str(judge(got, reference, "close").reason)
 
 
 @pytest.mark.parametrize(
@@ -246,7 +246,7 @@ def test_the_reason_names_the_slip(got, reference, words):
 @pytest.mark.parametrize("reference", [4826, "y4826", {"y4826": 1}, np.zeros(4826)])
 def test_the_reason_holds_data_of_neither_run(got, reference):
     mismatch = judge(got, reference)
-    assert not any(map(str.isdigit, mismatch.reason))
+    assert not any(map(str.isdigit, str(mismatch.reason)))
     assert "7391" in mismatch.detail and "4826" in mismatch.detail
 
 

@@ -2,7 +2,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from checks.judging import judge, observe, perform_body
+from checks.judging import judge, observe, run_body
 from matplotlib.figure import Figure
 
 from grader import expect
@@ -69,7 +69,7 @@ def test_the_same_data_passes_whichever_call_drew_it(steps, reference):
     ],
 )
 def test_other_data_fails(step, words, reference):
-    assert words in judge(drawn(step), reference, "plot").reason
+    assert words in str(judge(drawn(step), reference, "plot").reason)
 
 
 def test_a_curve_may_be_drawn_through_other_points():
@@ -82,8 +82,10 @@ def test_a_curve_may_be_drawn_through_other_points():
 
 
 def test_axes_need_a_label_where_the_solution_has_one(reference):
-    assert "The y axis has no label" in judge(drawn(line, ylabel=" "), reference, "plot").reason
-    assert "swapped" in judge(drawn(line, xlabel="Cost", ylabel="k"), reference, "plot").reason
+    assert "The y axis has no label" in str(
+        judge(drawn(line, ylabel=" "), reference, "plot").reason
+    )
+    assert "swapped" in str(judge(drawn(line, xlabel="Cost", ylabel="k"), reference, "plot").reason)
     assert judge(drawn(line, ylabel=""), reference, "plot", labels=False) is None
     assert judge(drawn(line, ylabel=""), drawn(line, ylabel=""), "plot") is None
 
@@ -97,7 +99,7 @@ def test_colours_must_show_the_same_groups():
     reference = drawn(lambda axes: axes.scatter(X, Y, c=GROUPS))
     assert judge(drawn(per_group), reference, "plot", colours=True) is None
     for wrong in (line, lambda axes: axes.scatter(X, Y, c=np.sort(GROUPS))):
-        assert "colours" in judge(drawn(wrong), reference, "plot", colours=True).reason
+        assert "colours" in str(judge(drawn(wrong), reference, "plot", colours=True).reason)
 
 
 def test_a_heat_map_is_compared_by_its_values():
@@ -105,14 +107,16 @@ def test_a_heat_map_is_compared_by_its_values():
     reference = drawn(lambda axes: axes.imshow(matrix))
     mesh = drawn(lambda axes: axes.figure.colorbar(axes.pcolormesh(matrix)))
     assert judge(mesh.figure, reference, "plot") is None
-    assert "transpose" in judge(drawn(lambda axes: axes.imshow(matrix.T)), reference, "plot").reason
+    assert "transpose" in str(
+        judge(drawn(lambda axes: axes.imshow(matrix.T)), reference, "plot").reason
+    )
 
 
 def test_anything_that_leads_to_the_axes_will_do(reference):
     axes = drawn(line)
     for value in (axes.figure, (axes.figure, axes), np.array([axes]), axes.lines[0]):
         assert judge(value, reference, "plot") is None
-    assert "None, but should be a plot" in judge(None, reference, "plot").reason
+    assert "None, but should be a plot" in str(judge(None, reference, "plot").reason)
 
 
 def test_every_panel_must_be_there_in_any_order():
@@ -126,7 +130,7 @@ def test_every_panel_must_be_there_in_any_order():
     reference = panels(Y, -Y)
     assert judge(panels(-Y, Y), reference, "plot") is None
     assert judge(panels(Y, Y), reference, "plot")
-    assert "too few plots" in judge(drawn(line), reference, "plot").reason
+    assert "too few plots" in str(judge(drawn(line), reference, "plot").reason)
 
 
 def test_an_empty_reference_is_refused():
@@ -141,4 +145,4 @@ def test_a_check_does_not_inherit_the_last_ones_drawing():
         plt.plot(X, Y)
         expect(plt).plot()
 
-    assert perform_body(body).observations == perform_body(body).observations != ()
+    assert run_body(body).observations == run_body(body).observations != ()

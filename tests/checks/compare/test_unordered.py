@@ -37,7 +37,7 @@ def test_the_names_of_groups_do_not_matter(got):
     ],
 )
 def test_other_groupings_fail(got, words):
-    assert words in judge(got, LABELS, "same_partition").reason
+    assert words in str(judge(got, LABELS, "same_partition").reason)
 
 
 @settings(seeded, max_examples=60)
@@ -116,7 +116,7 @@ def test_the_same_wrong_rows_are_one_behaviour():
 )
 def test_a_frame_is_compared_by_its_labels(got, options, words):
     mismatch = judge(got, TABLE, "frame", **options)
-    assert words in mismatch.reason if words else mismatch is None
+    assert words in str(mismatch.reason) if words else mismatch is None
 
 
 def test_row_numbers_are_not_labels_but_group_numbers_are():

@@ -26,7 +26,7 @@ def test_a_rule_takes_along_what_it_needs():
         before="import numpy as np\nfrom math import floor",
     )
     assert judge_cells("answer = [0, 1]", "answer = [6, 0]", test) is None
-    assert "requirement" in judge_cells("answer = [1, 1]", "answer = [6, 0]", test).reason
+    assert "requirement" in str(judge_cells("answer = [1, 1]", "answer = [6, 0]", test).reason)
 
 
 def test_lambdas_on_one_line_are_told_apart():
@@ -87,7 +87,7 @@ def test_the_rule_gets_a_plot_as_a_list_of_panels():
 )
 def test_a_value_that_the_rule_cannot_take_fails(answer, words):
     test = check_cell("expect(answer).satisfies(lambda got, reference: got[0] != 0)")
-    assert words in judge_cells(f"answer = {answer}", "answer = [1]", test).reason
+    assert words in str(judge_cells(f"answer = {answer}", "answer = [1]", test).reason)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from checks.judging import judge, observe, perform_body, seeded
+from checks.judging import judge, observe, run_body, seeded
 from courses import REPOSITORY
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -75,8 +75,8 @@ def test_broken_text_is_still_text():
 def test_the_bytes_do_not_depend_on_the_process():
     program = """if True:
         from grader import check, expect
-        from grader.checks.runner import perform, take_over
-        take_over(lambda check: print(perform(check, rules=False, seed=0).observations))
+        from grader.checks.runner import run_check, take_over
+        take_over(lambda check: print(run_check(check, rules=False, seed=0).observations))
         check("Set")(lambda: expect({"a", "b", "c", "d", ("e", 1)}).equal())
     """
     outputs = {
@@ -115,7 +115,7 @@ def doubling():
     ],
 )
 def test_a_value_past_a_limit_fails_its_check(make):
-    assert "far larger" in judge(make(), [1]).reason
+    assert "far larger" in str(judge(make(), [1]).reason)
 
 
 def test_a_reference_past_a_limit_is_the_instructors_fault():
@@ -127,7 +127,7 @@ def test_values_at_the_limits_are_compared():
     full = np.arange(model.MAX_NUMBERS)
     assert judge(full * 1.0, full) is None
     assert judge(nest(1.0, model.MAX_DEPTH), nest(1, model.MAX_DEPTH)) is None
-    assert "sign" in judge(nest(-1, model.MAX_DEPTH), nest(1, model.MAX_DEPTH)).reason
+    assert "sign" in str(judge(nest(-1, model.MAX_DEPTH), nest(1, model.MAX_DEPTH)).reason)
 
 
 def test_one_check_cannot_send_without_end():
@@ -135,9 +135,9 @@ def test_one_check_cannot_send_without_end():
         while True:
             expect(1).equal()
 
-    assert isinstance(perform_body(body, rules=False).error, BrokenCheck)
+    assert isinstance(run_body(body, rules=False).error, BrokenCheck)
     large = np.zeros(model.MAX_NUMBERS)
-    done = perform_body(lambda: [expect(large).equal() for _ in range(4)], rules=False)
+    done = run_body(lambda: [expect(large).equal() for _ in range(4)], rules=False)
     assert sum(len(each.value) for each in done.observations) < 2.1 * model.MAX_BYTES
 
 
@@ -171,13 +171,13 @@ def test_one_check_cannot_send_without_end():
 def test_bytes_that_are_not_plain_data_are_refused(data):
     with pytest.raises(model.Malformed):
         model.loads(data)
-    assert "could not be read" in compare(data, observe(2, rules=True)).reason
+    assert "could not be read" in str(compare(data, observe(2, rules=True)).reason)
 
 
 def test_keys_that_collide_do_not_stall_the_reader():
     keys = [n * (2**61 - 1) for n in range(30_000)]
     data = json.dumps(["dict", keys, keys]).encode()
-    assert "keys" in compare(data, observe({1: 1}, rules=True)).reason
+    assert "keys" in str(compare(data, observe({1: 1}, rules=True)).reason)
 
 
 def references():
@@ -226,7 +226,7 @@ def fuzz(rounds, seed):
         for judged_by in (reference, rng.choice(known)):
             mismatch = compare(bytes(data), judged_by)
             assert mismatch is None or (mismatch.fingerprint and len(mismatch.detail) < 3000)
-        readable += mismatch is None or "could not be read" not in mismatch.reason
+        readable += mismatch is None or "could not be read" not in str(mismatch.reason)
     return readable
 
 

@@ -1,0 +1,44 @@
+"""What a student is told about a failure in their run.
+
+Student code can put anything into a transcript, so a reason only ever selects from fixed wording.
+"""
+
+from dataclasses import replace
+
+from grader.checks.failure_messages import Reason, Why, error_reason
+from grader.engine.job import Limits
+from grader.engine.transcript import Failure
+from grader.grading.plan import Plan
+from grader.notebook.names import syntax_error_line
+
+LONGEST_LINE = 200
+
+
+def reason_for(failure: Failure, limits: Limits) -> Reason:
+    if failure.cause == "error":
+        return error_reason(failure.kind)
+    limit = {
+        "timeout": limits.seconds,
+        "memory": limits.memory_mb,
+        "disk": limits.disk_mb,
+        "processes": limits.processes,
+    }.get(failure.cause)
+    return Reason(Why(failure.cause), () if limit is None else (limit,))
+
+
+def explain(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
+    """The reason for the student and the detail for staff. One of them has the student's line."""
+    reason = reason_for(failure, limits)
+    located = plan.cells.get(failure.cell)
+    source = located.cell.source if located and not located.cell.is_locked else ""
+    lines = source.split("\n")
+    if not source or not 1 <= failure.line <= len(lines) or reason.kind is Why.STUB:
+        return reason, failure.text
+    line = failure.line, lines[failure.line - 1].strip()[:LONGEST_LINE]
+    # A run can name any line, and so spell out a hidden input. Every run holds all the tests from
+    # its start, so this goes for visible ones too. A syntax error is known without the run.
+    has_secrets = any(question.has_hidden for question in plan.assignment.questions)
+    is_syntax = failure.kind in ("SyntaxError", "IndentationError", "TabError")
+    if not has_secrets or (is_syntax and failure.line == syntax_error_line(source)):
+        return replace(reason, line=line), failure.text
+    return reason, f"{failure.text}\nat the student's line {line[0]}: {line[1]}".lstrip()
