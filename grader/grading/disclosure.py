@@ -31,14 +31,14 @@ def explain(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
     reason = reason_for(failure, limits)
     located = plan.cells.get(failure.cell)
     source = located.cell.source if located and not located.cell.is_locked else ""
-    lines = source.split("\n")
-    if not source or not 1 <= failure.line <= len(lines) or reason.kind is Why.STUB:
-        return reason, failure.text
-    line = failure.line, lines[failure.line - 1].strip()[:LONGEST_LINE]
     # A run can name any line, and so spell out a hidden input. Every run holds all the tests from
-    # its start, so this goes for visible ones too. A syntax error is known without the run.
-    has_secrets = any(question.has_hidden for question in plan.assignment.questions)
+    # its start, so this goes for visible ones too. A syntax error is found without the run.
     is_syntax = failure.kind in ("SyntaxError", "IndentationError", "TabError")
-    if not has_secrets or (is_syntax and failure.line == syntax_error_line(source)):
-        return replace(reason, line=line), failure.text
-    return reason, f"{failure.text}\nat the student's line {line[0]}: {line[1]}".lstrip()
+    parsed = syntax_error_line(source) if is_syntax else None
+    number, lines = parsed or failure.line, source.split("\n")
+    if not source or not 1 <= number <= len(lines) or reason.kind is Why.STUB:
+        return reason, failure.text
+    line = lines[number - 1].strip()[:LONGEST_LINE]
+    if parsed or not any(question.has_hidden for question in plan.assignment.questions):
+        return replace(reason, line=(number, line)), failure.text
+    return reason, f"{failure.text}\nat the student's line {number}: {line}".lstrip()

@@ -136,7 +136,12 @@ class Judge:
     def _answer_failures(self, question: GradedCell) -> Iterator[Failure]:
         for grade_id in question.answer_ids:
             events = self.transcript.cells[self.plan.numbers[question.notebook, grade_id]]
-            yield from (event.failure for event in events if isinstance(event, Raised))
+            for event in events:
+                if isinstance(event, Raised):
+                    # A cell that does not compile leaves no frame that names it.
+                    yield msgspec.structs.replace(
+                        event.failure, cell=event.failure.cell or event.cell
+                    )
 
 
 def _pairs(got: Checked | None, reference: Checked) -> list[Pair]:

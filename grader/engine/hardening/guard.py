@@ -10,10 +10,10 @@ from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
-from grader.engine import worker
+from IPython.core.interactiveshell import InteractiveShell
+
 from grader.engine.hardening.always_equal import PLAIN, is_always_equal
-from grader.engine.worker.compiler import COMPARES, GUARD
-from grader.engine.worker.shell import Shell
+from grader.engine.hardening.rewrite import COMPARES, GUARD
 
 # Where the comparisons that tests call look up their own parts.
 COMPARISON_MODULES = """
@@ -37,7 +37,9 @@ SHORT.maxlist = SHORT.maxtuple = SHORT.maxdict = SHORT.maxset = 20
 
 
 class Guard:
-    def __init__(self, shell: Shell, watched: Collection[str], spared: Collection[str]) -> None:
+    def __init__(
+        self, shell: InteractiveShell, watched: Collection[str], spared: Collection[str]
+    ) -> None:
         self.shell, self.watched, self.spared = shell, watched, spared
         self.flag: Callable[[str], None] = print
         self.trusted_files: set[str] = set()
@@ -115,7 +117,8 @@ class Guard:
         if not (code := getattr(function, "__code__", None)):
             return False
         in_library = code.co_filename.startswith(LIBRARIES)
-        is_ours = getattr(function, "__globals__", {}).get("__package__") == worker.__name__
+        worker = type(self.shell).__module__.rpartition(".")[0]  # It replaces parts of IPython.
+        is_ours = getattr(function, "__globals__", {}).get("__package__") == worker
         return not (in_library or is_ours or code.co_filename in self.trusted_files)
 
     # Rewritten tests call the methods below.

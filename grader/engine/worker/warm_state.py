@@ -7,10 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 from grader.engine.hardening.guard import Guard
+from grader.engine.hardening.rewrite import Hardener, instructors_names
 from grader.engine.job import Setup
 from grader.engine.sandbox.confinement import Sandbox
 from grader.engine.worker.channel import Channel
-from grader.engine.worker.compiler import Hardener, Program, compile_cell, instructors_names
+from grader.engine.worker.compiler import Program, compile_cell
 from grader.engine.worker.shell import start_shell
 from grader.engine.worker.warm_up import rehearse
 from grader.notebook.names import code_facts
