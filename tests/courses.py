@@ -12,6 +12,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from forks import run_together
 
 REPOSITORY = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -94,14 +95,21 @@ def hand_in(root, student, answers, name="hw"):
 
 
 def run(root, program, *arguments, status=0, **options):
-    """Run an installed command in `root`, and return what it printed."""
+    """Run an installed command in `root`, and return what it printed.
+
+    With `options`, which are those of `subprocess.run`, it gets a new Python and not a fork.
+    """
+    environment = dict(os.environ)
     if program == "nbgrader":
-        options.setdefault("env", {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"})
-    done = subprocess.run(
-        [BIN / program, *map(str, arguments)], cwd=root, capture_output=True, text=True, **options
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
+        environment["PATH"] = f"{BIN}:{os.environ['PATH']}"
+    if options or program not in ("grader", "nbgrader") or os.environ.get("PYTHONPATH"):
+        command, options = [BIN / program, *map(str, arguments)], {"env": environment, **options}
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True, **options)
+        code, printed = done.returncode, done.stdout + done.stderr
+    else:
+        ((code, printed),) = run_together([([program, *arguments], root, environment, None)])
+    assert code == status, printed
+    return printed
 
 
 def auto_scores(root, name="hw"):

@@ -14,6 +14,8 @@ from grader.diagnosis.mistakes import Mistakes, try_wrong_answer
 from grader.grading.pipeline import examine
 from grader.release.build import from_source
 
+pytestmark = pytest.mark.slow
+
 SQUARED = """
 def euclidean_distances(P, q):
     return [sum((a - b) * (a - b) for a, b in zip(row, q)) for row in P]

@@ -10,6 +10,8 @@ import pytest
 from courses import BIN, answer, auto_scores, graded, hand_in, make_course, run
 from distributed import Client
 
+pytestmark = pytest.mark.slow
+
 CELLS = [
     answer("q", "def mean(path):\n    return sum(map(int, open(path))) / 2"),
     graded(

@@ -112,6 +112,7 @@ def test_nothing_that_a_submission_starts_outlives_it(rows):
     assert ["sleep", MARK] not in commands
 
 
+@pytest.mark.slow
 def test_a_busy_machine_does_not_turn_right_work_into_a_timeout(course):
     slow = """
         import time

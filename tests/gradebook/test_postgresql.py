@@ -10,6 +10,8 @@ import pytest
 from courses import answer, essay, graded, hand_in, make_course, need, run, write_notebook
 from nbgrader.api import Gradebook
 
+pytestmark = pytest.mark.slow
+
 CELLS = [answer("q", "x = 1"), graded("t", 2, "assert x == 1"), essay("why", 3, "Because.")]
 
 

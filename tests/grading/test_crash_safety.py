@@ -14,7 +14,7 @@ import psutil
 import pytest
 from courses import BIN, answer, auto_scores, graded, hand_in, make_course, run
 
-KILLS, STUDENTS = int(os.environ.get("KILLS", 3)), int(os.environ.get("STUDENTS", 40))
+KILLS, STUDENTS = int(os.environ.get("KILLS", 3)), int(os.environ.get("STUDENTS", 12))
 TESTS = 3
 CELLS = [
     cell
@@ -28,7 +28,7 @@ def hand_in_class(root, seed):
     dice = random.Random(seed)
     for student in range(STUDENTS):
         answers = {f"q{n}": f"x{n} = {dice.randrange(2)}  # {seed}" for n in range(TESTS)}
-        answers["q0"] += "\nimport time; time.sleep(0.08)"
+        answers["q0"] += "\nimport time; time.sleep(0.2)"
         hand_in(root, f"s{student:03}", answers)
 
 

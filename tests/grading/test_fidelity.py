@@ -20,6 +20,8 @@ from courses import (
     write_notebook,
 )
 
+pytestmark = pytest.mark.slow
+
 NAME = "week 1"
 CONFIG = """
     c.CourseDirectory.ignore = [".ipynb_checkpoints", "__pycache__", "*.log"]

@@ -1,23 +1,18 @@
 """Throwaway Unix accounts, and nbgrader's real commands run as them."""
 
-import multiprocessing
 import os
 import pwd
 import secrets
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from courses import BIN, need, need_python_for_others
+from forks import run_together
 
 PLUG_IN = "from grader.hub import plug_in\nplug_in(c)\n"
-
-# nbgrader takes seconds to import, and plugging into it would change it for all other tests.
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["nbgrader.apps", "grader.nbgrader_plugin.patches", "pytest"])
 
 
 @contextmanager
@@ -73,38 +68,13 @@ def nbgrader(cwd, *arguments, user=None, status=0):
 
 def together(commands, status=0):
     """Run nbgrader commands, given as (folder, user, arguments), all at the same moment."""
-    barrier = FORKS.Barrier(len(commands))
-    with tempfile.TemporaryDirectory() as scratch:
-        logs = [Path(scratch, str(number)) for number in range(len(commands))]
-        processes = [
-            FORKS.Process(target=_launch, args=(*command, barrier, log))
-            for command, log in zip(commands, logs, strict=True)
-        ]
-        for process in processes:
-            process.start()
-        for process in processes:
-            process.join()
-        printed = [log.read_text() for log in logs]
-    for process, output in zip(processes, printed, strict=True):
-        assert process.exitcode == status, output
-    return printed
 
+    def command(cwd, user, arguments):
+        own = environment(user) if user else {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
+        own["JUPYTER_DATA_DIR"] = str(Path(cwd, ".jupyter-data"))
+        return ["nbgrader", *arguments], cwd, own, user
 
-def _launch(cwd, user, arguments, barrier, log):
-    from nbgrader.apps import NbGraderApp
-
-    with log.open("w") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    if user:
-        os.environ.clear()
-        os.environ.update(environment(user))
-        os.setgroups([])
-        os.setgid(pwd.getpwnam(user).pw_gid)
-        os.setuid(pwd.getpwnam(user).pw_uid)
-    os.environ["PATH"] = f"{BIN}:{os.environ['PATH']}"
-    os.environ["JUPYTER_DATA_DIR"] = str(Path(cwd, ".jupyter-data"))
-    os.chdir(cwd)
-    sys.argv = ["nbgrader", *map(str, arguments)]
-    barrier.wait(600)
-    NbGraderApp.launch_instance()
+    outcomes = run_together([command(*each) for each in commands])
+    for code, printed in outcomes:
+        assert code == status, printed
+    return [printed for _, printed in outcomes]

@@ -17,6 +17,8 @@ from hub.people import accounts, as_user, can, give, home, nbgrader, shared_fold
 from jupyterhub.utils import random_port
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = token_urlsafe()
 HUB_CONFIG = """
 c.JupyterHub.bind_url = "http://127.0.0.1:{ports[0]}"

@@ -6,9 +6,12 @@ import subprocess
 import time
 
 import psutil
+import pytest
 import requests
 from courses import BIN, answer, graded, make_course, run
 from hub.people import PLUG_IN, accounts, as_user, give, shared_folder
+
+pytestmark = pytest.mark.slow
 
 CELLS = [
     answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from courses import REPOSITORY
+from courses import REPOSITORY, auto_scores
 
 from grader.assignment.snapshot import released
 from grader.audit.findings import Trial
@@ -15,8 +15,12 @@ from grader.audit.run import audit
 from grader.checks import visible_references
 from grader.checks.compare.dispatch import compare
 from grader.course.config import Course
+from grader.demo.simulated_class import simulate
+from grader.grading.batch import grade_class
 from grader.grading.pipeline import examine
 from grader.release.build import release
+
+pytestmark = pytest.mark.slow
 
 ASSIGNMENTS = ["knn", "metrics", "logistic-regression", "kmeans-fleet", "kprototypes-stocks"]
 
@@ -59,6 +63,15 @@ def test_audit_passes(course, name):
     assert result.caught_share >= 0.95
     assert result.total.run[Trial.RIGHT] >= 10
     assert result.total.run[Trial.WRONG] >= 15
+
+
+def test_a_simulated_class_gets_differing_scores(course):
+    release(course, "metrics")
+    students = simulate(course, "metrics", 3, seed=1)
+    grade_class(course, "metrics", sandbox="if available")
+    scores = auto_scores(course.root, "metrics")
+    assert sorted(scores) == students
+    assert len({tuple(sorted(own.items())) for own in scores.values()}) > 1
 
 
 def test_stand_in_data_comes_from_the_generator(course):

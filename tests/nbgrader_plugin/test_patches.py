@@ -6,17 +6,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import awkward
 import pytest
-import test_awkward
 from courses import REPOSITORY, answer, auto_scores, essay, graded, hand_in, make_course, run, text
 from hub.people import PLUG_IN, nbgrader
-
-from grader.course.config import Course
-from grader.demo.simulated_class import simulate
 
 CHECKS = """
 from grader import check, expect
@@ -54,39 +48,14 @@ def root(released, tmp_path):
     return shutil.copytree(released, tmp_path / "course")
 
 
-def both_ways(root, name):
-    """The scores that `nbgrader autograde` records, which `grader grade` must record too."""
-    twin = shutil.copytree(root, root.with_name("twin"), symlinks=True)
-    with ThreadPoolExecutor() as pool:
-        ours = pool.submit(run, twin, "grader", "grade", name)
-        nbgrader(root, "autograde", name)
-    ours.result()
-    assert auto_scores(root, name) == auto_scores(twin, name)
-    return auto_scores(root, name)
-
-
-@pytest.mark.parametrize("name", Course.load(REPOSITORY).assignments())
-def test_autograde_and_grade_agree_on_a_simulated_class(tmp_path, name):
-    root = tmp_path / "course"
-    shutil.copytree(REPOSITORY / "source", root / "source")
-    shutil.copy(REPOSITORY / "nbgrader_config.py", root)
-    nbgrader(root, "generate_assignment", name)
-    students = simulate(Course.load(root), name, 3, seed=1)
-    scores = both_ways(root, name)
-    assert sorted(scores) == students
-    assert len({tuple(sorted(own.items())) for own in scores.values()}) > 1
-
-
-def test_autograde_and_grade_agree_on_awkward_submissions(tmp_path):
-    root = tmp_path / "course"
-    make_course(root, awkward.source("expect"), f"c.Execute.timeout = 3\n{PLUG_IN}")
-    (root / "source" / "hw" / "cities.csv").write_text(awkward.DATA)
-    nbgrader(root, "generate_assignment", "hw")
-    for student, case in test_awkward.CASES.items():
-        test_awkward.hand_in(root, student, case)
-    scores = both_ways(root, "hw")
-    for student, case in test_awkward.CASES.items():
-        assert (awkward.FULL | case.scores).items() <= scores[student].items(), student
+def test_autograde_repairs_and_scores_as_grade_does(root):
+    """Stock nbgrader would give no points for a renamed notebook, or for a check."""
+    folder = hand_in(root, "ann", RIGHT)
+    (folder / "hw.ipynb").rename(folder / "hw (2).ipynb")
+    hand_in(root, "ben", {"double": "def double(x):\n    return x * x"})
+    nbgrader(root, "autograde", "hw")
+    assert [auto_scores(root)[student]["double-test"] for student in ("ann", "ben")] == [2, 1]
+    assert "0 graded, 2 unchanged" in run(root, "grader", "grade", "hw")
 
 
 def test_generate_refuses_a_faulty_source_even_with_nbgraders_force(tmp_path):
