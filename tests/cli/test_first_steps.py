@@ -25,7 +25,7 @@ def test_the_wheel_holds_no_course_and_its_demo_works(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         names = wheel.namelist()
         wheel.extractall(tmp_path / "installed")
-    assert all(name.startswith(("grader/", "grader-")) for name in names)
+    assert all(name.startswith(("grader/", "notebook_grader-")) for name in names)
     assert all("warm-up" in name for name in names if "ipynb" in name or ".answers." in name)
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "installed"), "PATH": "/usr/bin:/bin"}
     run(tmp_path, "grader", "init", "c", env=environment)

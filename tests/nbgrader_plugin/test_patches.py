@@ -149,7 +149,8 @@ def test_an_exchange_plug_in_of_the_whole_site_wins_over_ours(root, monkeypatch)
 
 def test_reading_the_configuration_does_not_import_nbgrader():
     code = (
-        "import sys; from grader.course.config import Course; from grader.hub import exchange;"
-        "exchange.has_exchange(Course.load()); sys.exit('nbgrader' in sys.modules)"
+        "import sys; from grader.course.config import Course;"
+        "from grader.exchange.operations import has_exchange;"
+        "has_exchange(Course.load()); sys.exit('nbgrader' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=REPOSITORY).returncode == 0
