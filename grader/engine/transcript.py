@@ -78,6 +78,8 @@ class Finished(Message, frozen=True):
     cell: int
     number: float | None
     """The cell's final value, if that is meant as a score."""
+    reports: tuple[str, ...] = ()
+    """The lines in which a test reported a failure without raising."""
 
 
 class Captured(Message, frozen=True):

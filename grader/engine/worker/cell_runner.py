@@ -23,6 +23,7 @@ from grader.engine.job import CodeCell, Task
 from grader.engine.transcript import Failure, Place
 from grader.engine.worker.channel import sendable
 from grader.engine.worker.compiler import Program, compile_cell
+from grader.engine.worker.failure_reports import FailureReports
 from grader.engine.worker.failures import describe
 from grader.engine.worker.timeouts import Interrupter
 from grader.engine.worker.warm_state import WarmState
@@ -88,14 +89,21 @@ class CellRunner:
         # A test that names one of the course's files means that file, wherever the student went.
         reads = self.cell.is_test and any(name in source for name in self.files.seen)
         goes_home = reads and not (self.warm.course.moves or self.warm.setup.answers.moves)
+        reports = FailureReports(program.filename, self.students_cells, self.files.seen)
+        self.channel.on_write = reports.on_write if self.cell.is_test else None
         with self.files.as_current_folder() if goes_home else nullcontext():
-            score = self._run_statements(number, program)
+            value = self._run_statements(number, program)
+        self.channel.on_write = None
+        score = None
+        # pytest's exit code is a number, but no score.
+        if self.cell.is_test and program.shown and not reports.on_result(value):
+            score = self._score(value, program.shown)
         self._begin((number, len(program.statements) + 1, 0), resets_clock=True)
         if self.place not in self.task.skip:  # Figures are drawn here, which can fail too.
             shell.events.trigger("post_execute")
             shell.events.trigger("post_run_cell", ExecutionResult(info))
         self.channel.flush()
-        self.channel.send(events.Finished(number, score))
+        self.channel.send(events.Finished(number, score, tuple(map(sendable, reports.found))))
 
     def _program(self, number: int) -> Program:
         source, warm = self.cell.source, self.warm
@@ -107,7 +115,8 @@ class CellRunner:
             self.students_cells[program.filename] = number
         return program
 
-    def _run_statements(self, number: int, program: Program) -> float | None:
+    def _run_statements(self, number: int, program: Program) -> object:
+        """Returns the value of the last statement, or None if the cell did not get that far."""
         is_trusted = program.filename not in self.students_cells
         awaits, goes_on, value = program.awaits, False, None
         for index, statement in enumerate(program.statements, 1):
@@ -127,7 +136,7 @@ class CellRunner:
                 self._report(failure)
                 if self.cell.is_test or not goes_on:
                     return None
-        return self._score(value, program.shown) if self.cell.is_test and program.shown else None
+        return value
 
     def _attempt(self, code: CodeType, awaits: bool) -> tuple[Any, BaseException | None]:
         async def in_loop() -> Any:

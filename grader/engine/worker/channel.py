@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Callable
+from types import FrameType
 from typing import Literal
 
 from grader.engine.transcript import Displayed, Event, Printed, encode
@@ -26,6 +28,8 @@ class Channel:
         self.room = self.room_in_cell = 0
         self.stream: Stream = "stdout"
         self.printed: list[str] = []
+        self.on_write: Callable[[Stream, str, FrameType], None] | None = None
+        """Hears of all printed text, past the limit too, and of the frame that wrote it."""
 
     def open(self, descriptor: int) -> None:
         self.descriptor, self.pid = descriptor, os.getpid()

@@ -27,6 +27,8 @@ class Printer(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text)}")
+        if self.channel.on_write:
+            self.channel.on_write(self.name, text, sys._getframe(1))
         self.channel.print(self.name, text)
         return len(text)
 
