@@ -15,7 +15,7 @@ from grader.assignment import file_format
 from grader.assignment.graded_cells import GradedCell, graded_cells
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import schema
+from grader.gradebook import database, releases
 from grader.gradebook.outline import Outline, read_outline
 from grader.notebook.document import Cell, Notebook
 from grader.notebook.names import CodeFacts, code_facts
@@ -124,11 +124,36 @@ def assemble(
 
 
 def released(course: Course, name: str) -> Assignment:
-    with schema.connect(course) as connection:
-        outline = read_outline(connection, name)
-    snapshot = file_format.load(course.private(name) / SNAPSHOT, Assignment)
+    with database.connect(course) as connection:
+        return released_in(course, connection, name)
+
+
+def last_snapshot(course: Course, name: str) -> Assignment | None:
+    return file_format.load(course.root / ".grader" / name / SNAPSHOT, Assignment)
+
+
+def released_names(course: Course) -> list[str]:
+    """By due date. One that was given up before anybody handed it in is not among them."""
+    try:
+        with database.connect(course) as connection:
+            known = releases.assignment_names(connection)
+    except database.NoGradebook:
+        known = {}
+    # A gradebook that was restored from an old copy may lack an assignment altogether.
+    snapshots = sorted(path.parent.name for path in course.root.glob(f".grader/*/{SNAPSHOT}"))
+    names = dict.fromkeys([*known, *snapshots])
+    return [name for name in names if known.get(name) or course.folder("release", name).is_dir()]
+
+
+def released_in(course: Course, connection: database.Connection, name: str) -> Assignment:
+    outline, snapshot = read_outline(connection, name), last_snapshot(course, name)
     if snapshot and _agrees(snapshot, outline):
         return snapshot
+    if snapshot and releases.snapshot_digest(connection, name) not in (None, snapshot.digest):
+        raise GraderError(
+            f"the gradebook and .grader/ hold different releases of {name}: a release was "
+            f"interrupted, or one of them is an older copy.\nRun `grader release {name}`."
+        )
     assignment = _from_gradebook(course, name, outline)
     if assignment.has_checks:
         raise GraderError(
@@ -149,7 +174,7 @@ def _agrees(snapshot: Assignment, outline: Outline) -> bool:
 
 def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
     if not outline.notebooks:
-        raise GraderError(f"{name} has not been released.\nRun `grader release {name}` first.")
+        raise releases.NotReleased(name)
     source, handed_out = course.folder("source", name), course.folder("release", name)
     release, solved, points = {}, {}, outline.points
     for title, sources in outline.sources.items():

@@ -44,14 +44,14 @@ def simulate(
 ) -> None:
     """Put a made-up class in submitted/, drawn from the known answers."""
     from grader.course.config import Course
+    from grader.course.lock import lock
     from grader.demo import simulated_class
     from grader.demo.removal import clear_simulated
-    from grader.record import store
 
     course = Course.load()
     name = course.require(assignment)
     if not students:
-        with store.lock(course, name):
+        with lock(course, name):
             clear_simulated(course, name)
         typer.echo(f"{name} has no simulated students any more.")
         return

@@ -19,20 +19,21 @@ def release(
     force: Annotated[bool, typer.Option("--force", help="Release it despite faults.")] = False,
 ) -> None:
     """Build the students' version in release/, and publish it if the course has an exchange."""
+    from grader.course import clock
     from grader.course.config import Course
     from grader.exchange import operations
-    from grader.gradebook import due_dates
+    from grader.record import schedule
     from grader.release import build
 
     course = Course.load()
     name = course.require(assignment)
-    deadline = due_dates.parse_time(course, due) if due else None
+    deadline = clock.parse_time(course, due) if due else None
     for fault in build.release(course, name, force):
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")
     if deadline:
-        due_dates.set_due(course, name, deadline)
-        typer.echo(f"It is due {due_dates.show_time(course, deadline)}.")
+        schedule.set_due(course, name, deadline)
+        typer.echo(f"It is due {clock.show_time(course, deadline)}.")
     if operations.has_exchange(course):
         operations.publish_release(course, name)
         typer.echo("Students can fetch it now.")

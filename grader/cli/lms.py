@@ -1,4 +1,4 @@
-"""collect, export and extend."""
+"""`grader collect` and `grader export`."""
 
 from __future__ import annotations
 
@@ -45,10 +45,10 @@ def collect(
     ] = False,
 ) -> None:
     """Collect submissions from the exchange or from an LMS's download."""
+    from grader.course.clock import timezone as course_zone
     from grader.course.config import Course
     from grader.course.dates import named_zone
     from grader.course.roster.sheet import read_sheet
-    from grader.gradebook.due_dates import timezone as course_zone
     from grader.lms.download import importer
 
     if source is None and (timezone or force):
@@ -70,10 +70,10 @@ def collect(
 
 
 def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> None:
+    from grader.course.lock import lock
     from grader.exchange import operations
     from grader.gradebook.students import enrolled
     from grader.lms.download.importer import enrol
-    from grader.record import store
 
     if sheet:
         typer.echo(f"On the roster: {enrol(course, name, sheet)} from {sheet.table.path.name}.")
@@ -85,7 +85,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
             "this course has no exchange to collect from.\n"
             "Give an LMS's download, or a folder of notebooks, as --from."
         )
-    with store.lock(course, name):
+    with lock(course, name):
         result = operations.collect(course, name)
     typer.echo(f"{name}: {len(result.collected)} collected, {len(result.unchanged)} unchanged.")
     accounted = {*course.students(name), *course.excluded_students}
@@ -95,7 +95,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
 
 
 def _show_collection(course: Course, name: str, collection: Collection) -> None:
-    from grader.gradebook.due_dates import due
+    from grader.gradebook.releases import due
 
     def having(outcome: str) -> list[str]:
         return [student for student, own in collection.outcomes.items() if own == outcome]
@@ -189,31 +189,6 @@ def _zip_feedback(course: Course, name: str, sheet: Sheet | None, out: Path) -> 
         write_feedback(course, name, list(participants))
     write_zip(course, name, participants, out)
     typer.echo(f"Wrote {out}: the feedback of {len(participants)} whose grade is final.")
-
-
-@app.command()
-def extend(
-    assignment: str,
-    student: Annotated[str, typer.Argument(help="An id, an email address or a name.")],
-    days: Annotated[float, typer.Option(min=0, max=3650, help="Days past the due date.")] = 0,
-    hours: Annotated[float, typer.Option(min=0, max=87600, help="Hours past the due date.")] = 0,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help='The new deadline: "2030-07-03 12:00".')
-    ] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
-) -> None:
-    """Give one student more time. It replaces any earlier extension, and needs no regrading."""
-    from grader.course.config import Course
-    from grader.gradebook import due_dates
-    from grader.record import extensions
-
-    if [days + hours > 0, until is not None, remove].count(True) != 1:
-        raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
-    course = Course.load()
-    name = course.require(assignment)
-    moment = None if until is None else due_dates.parse_time(course, until)
-    person, deadline = extensions.extend(course, name, student, days, hours, moment)
-    typer.echo(f"{name} is now due at {due_dates.show_time(course, deadline)} for {person}.")
 
 
 def _names(title: str, people: Iterable[object]) -> None:

@@ -43,8 +43,8 @@ def feedback(
             typer.echo(f"Not handed in through the exchange, so not published: {_some(others)}")
     if not_graded:
         raise GraderError(
-            f"no feedback for work that is new or changed since grading: {_some(not_graded)}.\n"
-            f"Run `grader grade {name}`, then this command again."
+            f"no feedback for work that is held, new or changed since grading: {_some(not_graded)}."
+            f"\nRun `grader grade {name}` and settle what it lists, then this command again."
         )
 
 
@@ -62,12 +62,15 @@ def report(assignment: str) -> None:
 def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
-    """Show how far each assignment has come."""
+    """Show how far each assignment has come, and the holds that wait for a person."""
+    from grader.assignment.snapshot import released_names
     from grader.course.config import Course
     from grader.reports.progress import print_json, print_table, progress
 
     course = Course.load()
-    overview = [progress(course, name) for name in course.assignments()]
+    released = released_names(course)
+    names = sorted({*course.assignments(), *released})
+    overview = [progress(course, name, name in released) for name in names]
     if as_json:
         print_json(overview)
     else:

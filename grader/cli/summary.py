@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 LISTED = 20
 BANDS = 5
-ORDINARY = (Status.GRADED, Status.REPAIRED, Status.AWAITING_MARKING)
 
 
 def say(text: str = "", colour: str | None = None) -> None:
@@ -50,21 +49,22 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
         say(f"{course.folder('submitted', name, '<student>')}, or come by `grader collect {name}`.")
         return
     earned, points, attention, statuses = {}, 0.0, [], Counter[str]()
-    for standing in read_grades(course, name, students):
-        statuses[standing.status] += 1
-        if (result := standing.result) and standing.student not in batch.failed:
-            earned[standing.student], points = result.earned, result.automatic_points
-            trouble = [] if result.status in ORDINARY else [str(result.status)]
-            if result.status in (Status.UNREADABLE, Status.MISSING):
-                trouble += result.repairs[-1:]
-            if reasons := [*trouble, *standing.attention]:
-                attention.append(f"{standing.student}: {'; '.join(r.rstrip('.') for r in reasons)}")
+    for grade in read_grades(course, name, students):
+        statuses[grade.status] += 1
+        if (result := grade.result) and grade.student not in batch.failed:
+            earned[grade.student], points = result.earned, result.automatic_points
+        absent = result and grade.status in (Status.UNREADABLE, Status.MISSING)
+        reasons = [*grade.attention, *(result.repairs[-1:] if result and absent else ())]
+        if reasons and grade.student not in batch.failed:
+            attention.append(f"{grade.student}: {'; '.join(r.rstrip('.') for r in reasons)}")
     say(f"{name}: {len(batch.graded)} graded, {len(batch.unchanged)} unchanged", "green")
     _print_spread(earned, points)
     say("\nStatus: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
     moved = [f"{who}: {old:g} → {new:g}" for who, (old, new) in sorted(batch.moved.items())]
     _print_list("Scores that moved", moved, "cyan", limit=len(moved))
     _print_list(f"Need attention (all in `grader report {name}`)", attention, "yellow")
+    if statuses[Status.HELD]:
+        say("`grader status` shows how to settle each hold.", "yellow")
     failed = [f"{who}: {why}" for who, why in sorted(batch.failed.items())]
     _print_list("Not graded, through no fault of theirs (run this again)", failed, "red")
 
@@ -101,19 +101,19 @@ def print_json(course: Course, name: str, batch: "Batch", students: Collection[s
 
     rows = [
         {
-            "student": standing.student,
-            "status": standing.status,
-            "automatic": standing.result.earned if standing.result else None,
-            "total": standing.total if standing.final else None,
-            "points": standing.points,
+            "student": grade.student,
+            "status": grade.status,
+            "automatic": grade.result.earned if grade.result else None,
+            "total": grade.total if grade.final else None,
+            "points": grade.points,
             "scores": [
                 {"notebook": m.notebook, "grade_id": m.grade_id, "earned": m.earned}
-                for m in standing.marks
+                for m in grade.cells
             ],
-            "repairs": standing.result.repairs if standing.result else (),
-            "attention": standing.attention,
+            "repairs": grade.result.repairs if grade.result else (),
+            "attention": grade.attention,
         }
-        for standing in read_grades(course, name, students)
+        for grade in read_grades(course, name, students)
     ]
     typer.echo(json.dumps({"assignment": name, **vars(batch), "students": rows}))
 

@@ -1,6 +1,6 @@
-"""`c.Grader` in nbgrader_config.py."""
+"""`c.Grader` and `c.Deadlines` in nbgrader_config.py."""
 
-from traitlets import Bool, Dict, Int, List, Unicode
+from traitlets import Bool, Dict, Float, Int, List, Unicode
 from traitlets.config import Configurable
 
 
@@ -24,3 +24,21 @@ class Grader(Configurable):
         Unicode(), help="More folders that notebooks may read, such as shared data."
     ).tag(config=True)
     environment = Dict(Unicode(), help="Environment variables for notebooks.").tag(config=True)
+
+
+class Deadlines(Configurable):
+    timezone = Unicode(help='The zone of typed and shown times, as in "Europe/Berlin".').tag(
+        config=True
+    )
+    grace_minutes = Float(0, min=0, max=1e6, help="Work no later than this costs nothing.").tag(
+        config=True
+    )
+    percent_per_day = Float(
+        0, min=0, max=100, help="Taken off the earned points for each day begun."
+    ).tag(config=True)
+    max_percent = Float(100, min=0, max=100, help="The most that the days can cost.").tag(
+        config=True
+    )
+    cutoff_days = Float(
+        None, min=0, max=1e4, allow_none=True, help="Work later than this earns nothing."
+    ).tag(config=True)

@@ -11,17 +11,19 @@ from typing import Any, NamedTuple
 
 from grader.assignment.snapshot import Assignment, released
 from grader.audit.mutants import mutants
+from grader.course import clock
 from grader.course.config import BLANK, Course, fill_blank
+from grader.course.lock import lock
 from grader.demo.removal import PREFIX, clear_simulated, is_simulated
 from grader.demo.restyle import restyle
 from grader.diagnosis.exercises import Exercise, exercises
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.errors import GraderError
-from grader.gradebook import due_dates
+from grader.files import TIMESTAMP_FILE
+from grader.gradebook import releases
 from grader.grading.pipeline import examine
 from grader.notebook.document import Cell, Notebook
 from grader.notebook.syntax import words
-from grader.record import store
 
 ESSAY = "A simulated written answer by {student}, here to give a TA something to mark."
 Outputs = dict[tuple[str, str], tuple[dict[str, Any], ...]]
@@ -42,9 +44,9 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
         (one.notebook, one.grade_id): Choices(one, known, seed) for one in exercises(assignment)
     }
     outputs = _run_solution(course, assignment)
-    due = due_dates.due(course, name)
+    due = releases.due(course, name)
     ids = [f"{PREFIX}{number:04}" for number in range(1, students + 1)]
-    with store.lock(course, name):
+    with lock(course, name):
         clear_simulated(course, name)
         for student in (Student(one, Random(f"{seed} {one}").gauss()) for one in ids):
             folder = course.folder("submitted", name, student.id)
@@ -54,7 +56,7 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
                 (folder / f"{title}.ipynb").write_text(_as_saved(notebook), encoding="utf-8")
             if due:
                 handed_in = due - timedelta(hours=Random(f"{student} {name}").uniform(-4, 72))
-                (folder / due_dates.TIMESTAMP_FILE).write_bytes(due_dates.as_timestamp(handed_in))
+                (folder / TIMESTAMP_FILE).write_bytes(clock.as_timestamp(handed_in))
     return ids
 
 

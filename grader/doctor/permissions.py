@@ -8,7 +8,7 @@ from typing import get_args
 from grader.course.config import Course, Step
 from grader.doctor.finding import Finding, command
 from grader.exchange import folders, operations, publisher
-from grader.gradebook import schema
+from grader.gradebook.database import location
 from grader.gradebook.students import enrolled
 
 
@@ -64,7 +64,7 @@ def privacy(course: Course) -> Iterator[Finding]:
 def open_parts(course: Course) -> Iterator[Finding]:
     outsiders = folders.outsiders(course)
     steps = [course.root / course.option(f"{one}_directory", one) for one in get_args(Step)]
-    address = schema.location(course)
+    address = location(course)
     database = [Path(address.database or "")] if address.get_backend_name() == "sqlite" else []
     root = course.root.resolve()
     parts = [path.resolve() for path in steps + database if path.name != "release"]

@@ -6,10 +6,10 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 
+from grader.course import clock
 from grader.course.config import CONFIG_FILE, Course
 from grader.doctor.finding import Finding
 from grader.engine.sandbox.confinement import unavailable
-from grader.gradebook import due_dates
 
 DISTRIBUTION = "notebook-grader"
 SHOWN = (DISTRIBUTION, "nbgrader", "jupyterlab", "jupyterhub")
@@ -61,9 +61,9 @@ def buttons(course: Course) -> Iterator[Finding]:
 
 
 def time_zone(course: Course) -> Iterator[Finding]:
-    zone = str(due_dates.timezone(course))
+    zone = str(clock.timezone(course))
     now = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0)
-    text = f"{zone}, where it is now {due_dates.show_time(course, now)}"
+    text = f"{zone}, where it is now {clock.show_time(course, now)}"
     if zone == "UTC":
         fix = (
             f'For local time, set c.Deadlines.timezone = "Europe/Berlin" or such in {CONFIG_FILE}.'

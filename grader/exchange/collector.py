@@ -12,14 +12,14 @@ from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.course.submitted_folder import NOTES_FILE, replacing
 from grader.engine.worker.workdir import write_files
 from grader.exchange import folders
 from grader.exchange.attempts import Attempt, Refused, read_attempt
-from grader.gradebook import due_dates, schema
-from grader.gradebook.due_dates import TIMESTAMP_FILE
-from grader.gradebook.grade_rows import read_records
+from grader.files import TIMESTAMP_FILE
+from grader.record import schedule
 
 TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
 # Between writing the timestamp and putting the folder in its place, on a busy server.
@@ -72,7 +72,7 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
     if not genuine:
         notes = [f"Handed in by {owner} under the name {student!r}, and set aside in {shelf}."]
     files = {path: data for path, data in attempt.files.items() if path.split("/")[0] != NOTES_FILE}
-    files[TIMESTAMP_FILE] = due_dates.as_timestamp(time)
+    files[TIMESTAMP_FILE] = clock.as_timestamp(time)
     if notes:
         files[NOTES_FILE] = "".join(f"{note}\n" for note in notes).encode()
     shelf.mkdir(parents=True, exist_ok=True)
@@ -88,11 +88,11 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
 
 
 def counted_time(course: Course, attempt: Attempt) -> tuple[datetime, list[str]]:
-    claimed = due_dates.read_timestamp(attempt.files[TIMESTAMP_FILE])
+    claimed = clock.read_timestamp(attempt.files[TIMESTAMP_FILE])
     if claimed and abs(attempt.changed - claimed) <= SLACK:
         return claimed, []
-    actual = due_dates.show_time(course, attempt.changed)
-    claim = f"claims {due_dates.show_time(course, claimed)}" if claimed else "has no readable time"
+    actual = clock.show_time(course, attempt.changed)
+    claim = f"claims {clock.show_time(course, claimed)}" if claimed else "has no readable time"
     note = f"The submission {claim}, but was last changed {actual}, and counts from then."
     return attempt.changed, [note]
 
@@ -113,7 +113,7 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
     target = course.folder("submitted", name, student)
     if target.exists():
         timestamp = target / TIMESTAMP_FILE
-        present = due_dates.read_timestamp(timestamp.read_bytes()) if timestamp.exists() else None
+        present = clock.read_timestamp(timestamp.read_bytes()) if timestamp.exists() else None
         newer_from_elsewhere = present and present > time and present not in kept
         if not update or present == time or newer_from_elsewhere:
             return False
@@ -123,9 +123,4 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
 
 
 def deadline(course: Course, name: str, student: str) -> datetime:
-    due = due_dates.due(course, name)
-    if due is None:
-        return datetime.max
-    with schema.connect(course) as connection:
-        extension = read_records(connection, name, [student])[student].extension
-    return due_dates.extended(due, extension) or due
+    return schedule.deadlines(course, name, [student])[student] or datetime.max

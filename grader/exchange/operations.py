@@ -11,7 +11,7 @@ from grader.errors import GraderError
 from grader.exchange import collector, folders, publisher
 from grader.exchange.collector import Collected
 from grader.exchange.publisher import Published
-from grader.gradebook.due_dates import TIMESTAMP_FILE
+from grader.files import TIMESTAMP_FILE
 
 
 def has_exchange(course: Course) -> bool:

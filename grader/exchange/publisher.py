@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import folders
 from grader.exchange.attempts import SECRET, set_modes
 from grader.exchange.notices import Notice
 from grader.files import write_whole
-from grader.gradebook import due_dates, schema
+from grader.gradebook import database, releases
 
 
 @dataclass
@@ -47,11 +48,11 @@ def publish_release(course: Course, name: str) -> Path:
 def current_notices(course: Course) -> dict[Path, bytes]:
     """What the exchange should say of each assignment in it."""
     folder = folders.course_folder(course)
-    if not schema.exists(course):
+    if not database.exists(course):
         return {}
-    zone = str(due_dates.timezone(course))
+    zone = str(clock.timezone(course))
     return {
-        Notice.path(folder, release.name): Notice(due_dates.due(course, release.name), zone).dumps()
+        Notice.path(folder, release.name): Notice(releases.due(course, release.name), zone).dumps()
         for release in folder.glob("outbound/*")
     }
 

@@ -3,12 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from difflib import get_close_matches
 
 import sqlalchemy as sa
 
 from grader.course.config import Course
+from grader.course.roster.directory import Directory
 from grader.course.roster.identity import Person, Register
-from grader.gradebook import schema
+from grader.errors import GraderError
+from grader.gradebook import database
+from grader.gradebook.bulk import Writer
+from grader.gradebook.schema import students
 
 
 def enrol(course: Course, people: Sequence[Person]) -> list[Person]:
@@ -18,29 +23,43 @@ def enrol(course: Course, people: Sequence[Person]) -> list[Person]:
 
 
 def enrolled(course: Course) -> list[Person]:
-    if not schema.exists(course):
+    try:
+        with database.connect(course) as connection:
+            return enrolled_in(connection)
+    except database.NoGradebook:
         return []
-    with schema.connect(course) as connection:
-        return enrolled_in(connection)
 
 
 def enrolled_in(connection: sa.Connection) -> list[Person]:
-    rows = connection.execute(sa.select(schema.students).order_by(schema.students.c.id))
+    rows = connection.execute(sa.select(students).order_by(students.c.id))
     return [Person(**{key: value or "" for key, value in row.items()}) for row in rows.mappings()]
 
 
 @contextmanager
 def registering(course: Course) -> Iterator[Register]:
     """The roster as a register, whose changes are saved when the block ends well."""
-    students = schema.students
-    with schema.connect(course, create=True) as connection:
-        before = {person.id: person for person in enrolled_in(connection)}
-        register = Register(before.values())
+    with database.connect(course, create=True) as connection:
+        register = Register(enrolled_in(connection))
         yield register
-        changed = [person for person in register.people.values() if before.get(person.id) != person]
-        rows = [{key: value or None for key, value in asdict(p).items()} for p in changed]
-        if new := [row for row in rows if row["id"] not in before]:
-            connection.execute(students.insert(), new)
-        if known := [{"student": row["id"], **row} for row in rows if row["id"] in before]:
-            this = students.c.id == sa.bindparam("student")
-            connection.execute(students.update().where(this), known)
+        writer = Writer(connection)
+        old = writer.find(students, id=register.people)
+        for key, person in register.people.items():
+            values = {name: value or None for name, value in asdict(person).items()}
+            writer.put(students, old.get((key,)), {}, **values)
+        writer.write()
+
+
+def find_student(course: Course, name: str, who: str) -> Person:
+    """The student whom a TA means, among those enrolled and those who handed the assignment in."""
+    people = {each.id: each for each in (*map(Person, course.students(name)), *enrolled(course))}
+    found = Directory(people.values()).find(who)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise GraderError(f"{who!r} fits {' and '.join(map(str, found))}.\nGive the id.")
+    close = get_close_matches(who, people)
+    raise GraderError(
+        f"{who!r} is not on the roster and has not handed {name} in.\n"
+        + (f"Did you mean {' or '.join(close)}? " if close else "")
+        + f"`grader collect {name} --roster FILE` adds students to the roster."
+    )

@@ -1,32 +1,33 @@
 """Grade a class, so that however the run ends each student has the old result or the new one."""
 
-import hashlib
-import os
-import sys
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from math import isclose
 from pathlib import Path
 
-from grader.assignment import file_format
 from grader.assignment.snapshot import released
+from grader.course import clock
 from grader.course.config import Course
-from grader.course.settings import Grader
+from grader.course.environment import environment_digest
+from grader.course.lock import lock
 from grader.course.submitted_folder import NOTES_FILE
 from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
-from grader.files import replace_folder
-from grader.gradebook import due_dates, schema
-from grader.gradebook.outline import read_outline
+from grader.files import TIMESTAMP_FILE, replace_folder
+from grader.gradebook.entries import Entry, read_entries
 from grader.grading import plan
 from grader.grading.autograded import draft_autograded
 from grader.grading.parallel import in_parallel
 from grader.grading.pipeline import Examiner, Sandboxing, examine
-from grader.record import store
-from grader.record.result import Result
-from grader.record.score_writer import Filing, record, totals
+from grader.record import marks
+from grader.record.grades import read_grades
+from grader.record.new_results import file_result, nothing_handed_in
+from grader.record.proof import Proof, own_result, prove
+from grader.record.result import Result, Status
+from grader.record.submitted_work import load_submission, stamp
+from grader.record.transactions import editing, pages, transaction
 from grader.repair.repaired_submission import repair
 from grader.repair.submission import RECORDS
 
@@ -45,12 +46,15 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Draft:
-    """All of a student's new result, written but not yet in its place."""
+class Uncommitted:
+    """A new result, and its folder for `autograded/`, neither of them in its place yet."""
 
-    filing: Filing
+    result: Result
     folder: Path
-    result_file: Path
+    submitted: datetime | None
+    stamp: str
+    is_same_attempt: bool
+    """Whether the scores that it replaces were for the same files."""
 
 
 def grade_class(
@@ -65,7 +69,7 @@ def grade_class(
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
     """`progress` is told how many are done, and of how many."""
-    with store.lock(course, name):
+    with lock(course, name):
         run = Run(course, name, sandbox)
         everyone = course.students(name)
         if unknown := sorted(set(students) - set(everyone)):
@@ -73,16 +77,32 @@ def grade_class(
                 f"there is no submission of {name} by {', '.join(unknown)}.\n"
                 f"It would be in {course.folder('submitted', name, unknown[0])}."
             )
-        due: list[str] = []
-        for student in sorted(students) or everyone:
-            (due if force or run.is_due(student) else run.batch.unchanged).append(student)
+        due = run.due(sorted(students) or everyone, force)
         if due:
             with examine(course, run.assignment, jobs, sandbox, scheduler) as examiner:
                 run.grade(examiner, due, progress or (lambda done, of: None))
-        with schema.connect(course) as connection:
-            due_dates.apply_penalties(course, connection, name)
         run.batch.graded.sort()
         return run.batch
+
+
+def settle_holds(
+    course: Course,
+    name: str,
+    students: Collection[str],
+    choice: str,
+    sandbox: Sandboxing = "required",
+    author: str = "",
+) -> list[str]:
+    """Settle a hold of `students`, or of all who have this choice. Returns whose it settled."""
+    held = {g.student: g.holds for g in read_grades(course, name, students) if g.holds}
+    if not (settled := marks.settle(course, released(course, name), held, choice, author)):
+        choices = {each for holds in held.values() for hold in holds for each in hold.choices}
+        advice = f"The choices are {', '.join(sorted(choices))}." if held else "None is open."
+        raise GraderError(f"no hold has the choice {choice!r}.\n{advice}")
+    grades = read_grades(course, name, settled)
+    if again := [grade.student for grade in grades if grade.status is Status.NOT_GRADED]:
+        grade_class(course, name, students=again, sandbox=sandbox)
+    return settled
 
 
 class Run:
@@ -90,28 +110,39 @@ class Run:
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)
         self.is_confined = sandbox != "off"
-        self.environment = _environment(course, name, sandbox)
-        with schema.connect(course) as connection:
-            self.outline = read_outline(connection, name)
-            self.totals = totals(connection, self.outline)
-        (course.private(name) / "results").mkdir(exist_ok=True)
+        self.environment = environment_digest(course, name, is_confined=self.is_confined)
+        self.decided: dict[str, Entry] = {}
+        self.proven: set[str] = set()
 
-    def is_due(self, student: str) -> bool:
-        result = store.load_result(self.course, self.name, student)
-        count, total = self.totals.get(student, (0, 0))
-        return not (
-            result is not None
-            and result.environment == self.environment
-            and count == len(result.scores)
-            and isclose(total, result.earned, abs_tol=1e-9)
-            and self.course.folder("autograded", self.name, student).is_dir()
-            and store.is_current(self.course, self.assignment, result)
-        )
+    def due(self, students: Sequence[str], force: bool) -> list[str]:
+        """Who is to be graded. It also brings up to date what needs no run."""
+        with editing(self.course, self.name) as edit:
+            # This takes in what was marked through nbgrader too, and updates its penalties.
+            for entry in edit.entries():
+                if not entry.submitted and (result := own_result(entry)) and not result.attempt:
+                    file_result(entry, nothing_handed_in(self.assignment, entry.student), None)
+        due: list[str] = []
+        for page in pages(students):
+            with transaction(self.course) as connection:
+                entries = read_entries(connection, edit.outline, page)
+            for student, entry in entries.items():
+                (due if self._is_due(entry) or force else self.batch.unchanged).append(student)
+        return due
+
+    def _is_due(self, entry: Entry) -> bool:
+        result = own_result(entry)
+        if entry.decisions:
+            self.decided[entry.student] = Entry(entry.student, decisions=entry.decisions)
+        if prove(self.course, self.assignment, entry, result, True) is not Proof.CURRENT:
+            return True
+        self.proven.add(entry.student)
+        has_folder = self.course.folder("autograded", self.name, entry.student).is_dir()
+        return not (result and result.environment == self.environment and has_folder)
 
     def grade(
         self, examiner: Examiner, students: Sequence[str], progress: Callable[[int, int], None]
     ) -> None:
-        def attempt(student: str) -> Draft | None:
+        def attempt(student: str) -> Uncommitted | None:
             try:
                 return self._draft(examiner, student)
             except GraderError:
@@ -123,7 +154,7 @@ class Run:
                 )
                 return None
 
-        drafts, committed_at = list[Draft](), time.monotonic()
+        drafts, committed_at = list[Uncommitted](), time.monotonic()
         progress(0, len(students))
         attempts = in_parallel(attempt, students, examiner.jobs, in_order=False)
         for done, draft in enumerate(attempts, 1):
@@ -134,9 +165,10 @@ class Run:
                 drafts, committed_at = [], time.monotonic()
             progress(done, len(students))
 
-    def _draft(self, examiner: Examiner, student: str) -> Draft:
+    def _draft(self, examiner: Examiner, student: str) -> Uncommitted:
         course, assignment = self.course, self.assignment
-        submission = store.load_submission(course, self.name, student)
+        seen = stamp(course, self.name, student)
+        submission = load_submission(course, self.name, student)
         work = repair(submission, assignment.release)
         graded = examiner.grade(work, student, draws=True)
         if graded.denial and self.is_confined and examiner.hindrance:
@@ -147,57 +179,40 @@ class Run:
             )
         records = {name: submission.files[name] for name in RECORDS if name in submission.files}
         flags = records.pop(NOTES_FILE, b"").decode(errors="replace").splitlines()
-        stamp = records.get(due_dates.TIMESTAMP_FILE)
-        timestamp = None if stamp is None else due_dates.read_timestamp(stamp)
-        if stamp is not None and timestamp is None:
-            flags.append(f"{due_dates.TIMESTAMP_FILE} is unreadable, so lateness is not known.")
-            del records[due_dates.TIMESTAMP_FILE]  # The Formgrader would fail on it.
+        written = records.get(TIMESTAMP_FILE)
+        timestamp = None if written is None else clock.read_timestamp(written)
+        if written is not None and timestamp is None:
+            flags.append(f"{TIMESTAMP_FILE} is unreadable, so lateness is not known.")
+            del records[TIMESTAMP_FILE]  # The Formgrader would fail on it.
         result = replace(
             graded.result,
             flags=(*graded.result.flags, *filter(None, flags)),
-            inputs=store.inputs(assignment, submission),
+            release=assignment.digest,
+            attempt=submission.digest,
             environment=self.environment,
         )
         own = {**plan.own_files(course, assignment, work), **records}
         folder = draft_autograded(course, assignment, student, graded.notebooks, own)
-        path = store.result_path(course, self.name, student)
-        result_file = path.with_name(f".{student}")
-        result_file.write_bytes(file_format.dumps(result))
-        return Draft(Filing(result, file_format.load(path, Result), timestamp), folder, result_file)
+        return Uncommitted(result, folder, timestamp, seen, student in self.proven)
 
-    def _commit(self, drafts: Sequence[Draft]) -> None:
-        """The result file goes last: until it is there, the next run grades the student again."""
+    def _commit(self, drafts: Sequence[Uncommitted]) -> None:
+        """The transaction goes last: until it is through, the next run grades the student again."""
         if not drafts:
             return
-        with schema.connect(self.course) as connection:
-            record(connection, self.outline, [draft.filing for draft in drafts])
-        for draft in drafts:
-            result, student = draft.filing.result, draft.filing.result.student
+        by_student = {draft.result.student: draft for draft in drafts}
+        for student, draft in by_student.items():
             replace_folder(draft.folder, self.course.folder("autograded", self.name, student))
-            draft.result_file.replace(store.result_path(self.course, self.name, student))
-            self.batch.graded.append(student)
-            before = draft.filing.previous.earned if draft.filing.previous else None
-            if before is None and student in self.totals:
-                before = self.totals[student][1]
-            if before is not None and not isclose(before, result.earned, abs_tol=1e-9):
-                self.batch.moved[student] = before, result.earned
-
-
-def _environment(course: Course, name: str, sandbox: Sandboxing) -> str:
-    """A digest of the installed libraries, whose folders are named by version, and the settings."""
-    installed = set()
-    for entry in sys.path:
-        with suppress(OSError):
-            installed |= {each for each in os.listdir(entry) if each.endswith("-info")}  # noqa: PTH208
-    settings = course.settings(Grader).trait_values(config=True)
-    del settings["reveal_hidden"]
-    kept = course.option("exclude_overwriting", {}, "Autograde").get(name)
-    parts = (
-        sys.version_info[:3],
-        sorted(installed),
-        settings,
-        plan.limits(course),
-        kept,
-        sandbox,
-    )
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+        moved = {}
+        with editing(self.course, self.name) as edit:
+            for entry in edit.entries(by_student):
+                draft, old = by_student[entry.student], Result.decode(entry.result)
+                rows = entry.scores.values()
+                before = old.earned if old else sum(row.automatic or 0 for row in rows)
+                if rows and not isclose(before, draft.result.earned, abs_tol=1e-9):
+                    moved[entry.student] = before, draft.result.earned
+                file_result(
+                    entry, draft.result, draft.submitted, is_same_attempt=draft.is_same_attempt
+                )
+                entry.stamp = draft.stamp
+        self.batch.graded += by_student
+        self.batch.moved |= moved

@@ -23,11 +23,11 @@ from jupyterhub.utils import random_port
 from traitlets import Dict, Unicode
 from traitlets.config import Config
 
+from grader.assignment.snapshot import released_names
 from grader.course.config import Course
 from grader.course.roster.identity import VALID_ID
 from grader.errors import GraderError
 from grader.exchange import folders, operations, publisher
-from grader.gradebook.outline import released_names
 from grader.hub import roles, servers
 
 STAFF = "ta"

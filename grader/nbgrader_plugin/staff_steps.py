@@ -14,10 +14,12 @@ from typing import Any
 from nbgrader.converters import NbGraderException
 from nbgrader.exchange import ExchangeError, default
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import collector, operations, publisher
-from grader.gradebook import due_dates, schema
+from grader.gradebook import database
+from grader.record import schedule
 
 
 def course_of(step: Any) -> Course:
@@ -108,7 +110,7 @@ class ReleaseAssignment(default.ExchangeReleaseAssignment):  # type: ignore[misc
 
 class Collect(default.ExchangeCollect):  # type: ignore[misc]
     def start(self) -> None:
-        from grader.record.store import lock
+        from grader.course.lock import lock
 
         with reporting(self, ExchangeError) as course:
             name = course.require(self.coursedir.assignment_id)
@@ -143,7 +145,7 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
 
 def with_true_offset(api: Any, form: dict[str, Any]) -> dict[str, Any]:
     """The Formgrader's due date form, which offers today's offset even for a date in summer."""
-    zone = due_dates.timezone(course_of(api))
+    zone = clock.timezone(course_of(api))
     offered = f"{datetime.now(zone):%z}"
     if form.get("duedate_notimezone") and form.get("duedate_timezone") in (None, "", offered):
         due = datetime.fromisoformat(form["duedate_notimezone"]).replace(tzinfo=zone)
@@ -154,7 +156,7 @@ def with_true_offset(api: Any, form: dict[str, Any]) -> dict[str, Any]:
 def follow_deadlines(step: Any) -> None:
     """Bring penalties and students' notices into line with what nbgrader put in the gradebook."""
     course = course_of(step)
-    if schema.exists(course):
-        due_dates.refresh_penalties(course)
+    if database.exists(course):
+        schedule.refresh_penalties(course)
         if not operations.has_plug_in(course) and operations.has_exchange(course):
             publisher.publish_due_dates(course)

@@ -11,6 +11,7 @@ from typing import Any
 from nbgrader.exchange import ExchangeFactory, default
 from nbgrader.utils import get_username, parse_utc
 
+from grader.course.clock import as_timestamp
 from grader.engine.worker.workdir import write_files
 from grader.exchange import folders
 from grader.exchange.attempts import (
@@ -22,7 +23,7 @@ from grader.exchange.attempts import (
     set_modes,
 )
 from grader.exchange.notices import Notice
-from grader.gradebook.due_dates import TIMESTAMP_FILE, as_timestamp
+from grader.files import TIMESTAMP_FILE
 from grader.repair.submission import read_submission
 
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that

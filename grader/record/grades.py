@@ -1,4 +1,4 @@
-"""Where each student stands: results, marks, deadline and penalty, joined in this one place."""
+"""A student's grade. The command line, the pages and the exports all read it here."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -6,21 +6,27 @@ from datetime import datetime
 
 from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
+from grader.course.late_policy import LatePolicy, Schedule, seconds_late
 from grader.course.roster.identity import Person
-from grader.gradebook import due_dates, schema
-from grader.gradebook.grade_rows import GradeRow, Record, read_records
+from grader.gradebook.entries import Entry, ScoreRow, read_entries, students_with_entries
+from grader.gradebook.outline import Key, read_outline
 from grader.gradebook.students import enrolled_in
-from grader.record import store
-from grader.record.result import Result, Status
+from grader.record import holds
+from grader.record.proof import Proof, own_result, prove
+from grader.record.result import Hold, Result, Status
+from grader.record.transactions import pages, penalties, read_schedule, transaction
 
-PAGE = 200
-"""Students read at a time, so that neither memory nor a lock on the gradebook is held for long."""
-OUT_OF_DATE = "changed since it was graded"
+FINAL = (Status.GRADED, Status.REPAIRED, Status.TIMED_OUT, Status.CRASHED)
+TROUBLE = {
+    Status.UNREADABLE: "the notebook cannot be read",
+    Status.CRASHED: "the notebook crashed",
+    Status.TIMED_OUT: "the notebook ran out of time",
+}
 
 
 @dataclass(frozen=True)
 class CellGrade:
-    """What one cell counts for, after any marking by hand."""
+    """What one graded cell counts for, after any marking by hand."""
 
     notebook: str
     grade_id: str
@@ -33,120 +39,148 @@ class CellGrade:
     comment: str
     needs_marking: bool
     overridden: bool = False
-    """Whether a person has given a score."""
+    """Whether a person's mark counts."""
+    old_mark: float | None = None
+    """A mark that was given on another answer or at other points, to offer to the marker."""
+
+    @property
+    def key(self) -> Key:
+        return self.notebook, self.grade_id
 
 
 @dataclass(frozen=True)
 class Grade:
     student: str
     name: str
+    email: str
     status: Status
     result: Result | None
     """None before grading, and for work that stock nbgrader graded."""
-    marks: tuple[CellGrade, ...]
+    cells: tuple[CellGrade, ...]
     """Empty before grading."""
+    holds: tuple[Hold, ...]
+    """The open ones, with the points that the student would earn by each choice."""
     submitted: datetime | None
     deadline: datetime | None
     """With the student's extension."""
-    seconds_late: float
+    late_policy: LatePolicy
     penalty: float
     earned: float
-    total: float
-    """Earned less penalty. It is a grade only if `final`."""
     points: float
     attention: tuple[str, ...]
     """What a person should look at, for staff only."""
-    email: str = ""
+
+    @property
+    def total(self) -> float:
+        """It is a grade only if `final`."""
+        return max(0.0, round(self.earned - self.penalty, 10))
 
     @property
     def final(self) -> bool:
-        return self.status in (Status.GRADED, Status.REPAIRED, Status.TIMED_OUT, Status.CRASHED)
+        return self.status in FINAL
+
+    @property
+    def has_score(self) -> bool:
+        """Whether the total means something, if only for the time being."""
+        return self.final or self.status is Status.AWAITING_MARKING
+
+    @property
+    def seconds_late(self) -> float:
+        return seconds_late(self.submitted, self.deadline)
 
 
 def read_grades(course: Course, name: str, students: Collection[str] = ()) -> Iterator[Grade]:
-    """Everyone on the roster or with a submission, or else just `students`, in order of id.
-
-    It first brings the gradebook's penalties up to date, so that nbgrader shows the same totals.
-    """
+    """Of everyone on the roster or with a submission, or else of `students`, in order of id."""
     assignment = released(course, name)
-    with schema.connect(course) as connection:
-        due_dates.apply_penalties(course, connection, name)
-        due = due_dates.due_in(connection, name)
+    with transaction(course) as connection:
+        schedule = read_schedule(course, connection, name)
         people = {person.id: person for person in enrolled_in(connection)}
-    everyone = {*people, *course.students(name)} - course.excluded_students
-    ids = sorted(everyone.intersection(students) if students else everyone)
-    for start in range(0, len(ids), PAGE):
-        with schema.connect(course) as connection:
-            records = read_records(connection, name, ids[start : start + PAGE])
-        for student, record in records.items():
-            yield _standing(course, assignment, people.get(student, Person(student)), record, due)
+        graded = students_with_entries(connection, read_outline(connection, name))
+    handed_in = set(course.students(name))
+    everyone = {*people, *graded, *handed_in} - course.excluded_students
+    for page in pages(sorted(everyone.intersection(students) if students else everyone)):
+        with transaction(course) as connection:
+            entries = read_entries(connection, read_outline(connection, name), page)
+        for student, entry in entries.items():
+            person = people.get(student, Person(student))
+            yield grade_of(assignment, schedule, person, entry, student in handed_in)
 
 
-def _standing(
-    course: Course, assignment: Assignment, person: Person, record: Record, due: datetime | None
+def read_result(course: Course, name: str, student: str) -> Result:
+    """Of a student who is known to have one."""
+    with transaction(course) as connection:
+        entries = read_entries(connection, read_outline(connection, name), [student])
+    result = Result.decode(entries[student].result)
+    assert result
+    return result
+
+
+def grade_of(
+    assignment: Assignment, schedule: Schedule, person: Person, entry: Entry, has_folder: bool
 ) -> Grade:
-    folder = course.folder("submitted", assignment.name, person.id)
-    handed_in = folder.is_dir()
-    result = store.load_result(course, assignment.name, person.id) if record.grades else None
-    marks = tuple(_marks(assignment, record)) if record.grades else ()
-    attention = list(result.flags if result else ())
-    if not record.grades:
-        status = Status.NOT_GRADED if handed_in else Status.MISSING
-    elif result and handed_in and not store.is_current(course, assignment, result):
-        status = Status.NOT_GRADED
-        attention.append(OUT_OF_DATE)
-    else:
-        status = _status(result, marks)
-    if record.flagged:
-        attention.append("flagged in the Formgrader")
-    deadline = due_dates.extended(due, record.extension)
-    late = (record.submitted - deadline).total_seconds() if record.submitted and deadline else 0
+    result = own_result(entry)
+    proof = prove(schedule.course, assignment, entry, result, has_folder)
+    if proof is Proof.FOLDER_GONE and holds.is_kept(assignment, entry, result):
+        proof = Proof.CURRENT
+    cells = tuple(_cells(assignment, entry, result)) if entry.scores else ()
     # Rounding only removes the noise of adding floats.
-    earned = round(sum(mark.earned or 0 for mark in marks), 10)
+    earned = round(sum(cell.earned or 0 for cell in cells), 10)
+    open_holds = tuple(holds.open_holds(assignment, entry, result, proof, earned))
+    attention = [holds.describe(hold) for hold in open_holds]
+    if proof is Proof.OUTDATED:
+        attention.append("changed since it was graded")
+    elif result:
+        attention += [TROUBLE[result.status]] if result.status in TROUBLE else []
+        attention += result.flags
+    attention += ["flagged through nbgrader"] * entry.flagged
     return Grade(
         student=person.id,
         name=person.name,
         email=person.email,
-        status=status,
+        status=Status.HELD if open_holds else _status(proof, result, cells),
         result=result,
-        marks=marks,
-        submitted=record.submitted,
-        deadline=deadline,
-        seconds_late=max(0.0, late),
-        penalty=round(record.penalty, 10),
+        cells=cells,
+        holds=open_holds,
+        submitted=entry.submitted,
+        deadline=schedule.deadline(entry.extension),
+        late_policy=schedule.policy,
+        penalty=round(sum(penalties(schedule, entry).values()), 10),
         earned=earned,
-        total=max(0.0, round(earned - record.penalty, 10)),
-        points=sum(question.points for question in assignment.questions),
+        points=sum(cell.points for cell in assignment.questions),
         attention=tuple(attention),
     )
 
 
-def _marks(assignment: Assignment, record: Record) -> Iterator[CellGrade]:
-    comments = dict(record.comments)
-    for question in assignment.questions:
-        grade = record.grades.get(question.key, GradeRow())
-        # The Formgrader takes comments on answer cells, and scores on the tests below them.
-        commented = (*question.answer_ids, question.grade_id)
-        said = (comments.pop((question.notebook, grade_id), "") for grade_id in commented)
+def _cells(assignment: Assignment, entry: Entry, result: Result | None) -> Iterator[CellGrade]:
+    comments = dict(entry.comments)
+    for cell in assignment.questions:
+        row = entry.scores.get(cell.key) or ScoreRow()
+        # nbgrader keeps comments on answer cells, and scores on the tests below them.
+        commented = (*cell.answer_ids, cell.grade_id) if comments else ()
+        said = (comments.pop((cell.notebook, grade_id), "") for grade_id in commented)
+        earned, is_outdated = row.earned, row.is_outdated
         yield CellGrade(
-            notebook=question.notebook,
-            grade_id=question.grade_id,
-            title=question.title or question.grade_id,
-            points=question.points,
-            earned=grade.score,
-            manual=question.manual,
+            notebook=cell.notebook,
+            grade_id=cell.grade_id,
+            title=cell.title or cell.grade_id,
+            points=cell.points,
+            earned=earned,
+            manual=cell.manual,
             comment="\n\n".join(filter(None, said)),
-            needs_marking=grade.needs_marking,
-            overridden=grade.overridden,
+            needs_marking=earned is None or (is_outdated if result else row.needs_manual_grade),
+            overridden=row.manual is not None and not is_outdated,
+            old_mark=row.manual if is_outdated else None,
         )
 
 
-def _status(result: Result | None, marks: tuple[CellGrade, ...]) -> Status:
+def _status(proof: Proof, result: Result | None, cells: tuple[CellGrade, ...]) -> Status:
+    if proof is not Proof.CURRENT:
+        return Status.MISSING if proof is Proof.NOTHING else Status.NOT_GRADED
     status = result.status if result else Status.GRADED
-    nothing_ran = status in (Status.UNREADABLE, Status.MISSING, Status.NOT_GRADED)
-    # A score given by hand shows that a person has dealt with what could not be run.
-    if nothing_ran and not any(mark.overridden for mark in marks):
-        return status
-    if any(mark.needs_marking for mark in marks):
-        return Status.AWAITING_MARKING
-    return Status.GRADED if nothing_ran or status is Status.AWAITING_MARKING else status
+    if result and status in (Status.UNREADABLE, Status.MISSING):
+        # A score given by hand shows that a person has dealt with what could not be run.
+        marked = {cell.notebook for cell in cells if cell.overridden}
+        if not marked or not marked.issuperset(result.unreadable):
+            return status
+        status = Status.GRADED
+    return Status.AWAITING_MARKING if any(cell.needs_marking for cell in cells) else status

@@ -1,8 +1,11 @@
 """What grading found out about one submission."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+
+import msgspec
 
 from grader.assignment.graded_cells import Key
 from grader.checks.verdict import Verdict
@@ -17,6 +20,7 @@ class Status(StrEnum):
     MISSING = "missing"
     AWAITING_MARKING = "awaiting marking"
     NOT_GRADED = "not graded"
+    HELD = "held"
 
 
 @dataclass(frozen=True)
@@ -94,8 +98,10 @@ class Result:
     """The notebooks that were handed in and could not be read."""
     code: str = ""
     """The code cells that the student wrote or changed."""
-    inputs: str = ""
-    """A digest of the assignment and the submission."""
+    release: str = ""
+    """The digest of the assignment that it was graded under."""
+    attempt: str = ""
+    """The digest of the submission. Empty if nothing was handed in."""
     environment: str = ""
     """A digest of the library versions and the settings."""
 
@@ -106,3 +112,25 @@ class Result:
     @property
     def automatic_points(self) -> float:
         return sum(score.points for score in self.scores if not score.manual)
+
+    def marked_on(self) -> dict[Key, tuple[str, float]]:
+        """What a mark on each cell is tied to: the digest of its answer, and its points."""
+
+        def digest(score: CellScore) -> str:
+            # Of a notebook that could not be run, only the files say what was marked.
+            is_unread = score.notebook in self.unreadable or self.status is Status.MISSING
+            parts = score.answer, score.pictures, self.attempt if is_unread else ""
+            return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+        return {score.key: (digest(score), score.points) for score in self.scores}
+
+    def encode(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @classmethod
+    def decode(cls, data: bytes | None) -> "Result | None":
+        """None if it is absent or damaged, since grading makes it again."""
+        try:
+            return msgspec.msgpack.decode(data or b"", type=cls)
+        except msgspec.DecodeError:
+            return None

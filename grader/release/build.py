@@ -14,12 +14,13 @@ from grader.assignment.snapshot import (
 )
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.course.config import Course
+from grader.course.lock import lock
 from grader.errors import GraderError
 from grader.files import drafting, replace_folder
-from grader.gradebook import outline, schema
 from grader.grading.pipeline import examine
 from grader.notebook.document import Notebook
-from grader.record import store
+from grader.record.transactions import editing
+from grader.release.commit import record_release
 from grader.release.leaks import leaks
 from grader.release.validate import vet
 
@@ -49,7 +50,7 @@ def _build(course: Course, name: str, folder: Path) -> tuple[Assignment, dict[st
 def release(course: Course, name: str, force: bool = False) -> list[str]:
     """Returns the faults that `force` overrode."""
     destination = course.folder("release", name)
-    with store.lock(course, name), drafting(destination) as draft:
+    with lock(course, name), drafting(destination) as draft:
         assignment, tested = _build(course, name, draft)
         with examine(course, assignment, sandbox="if available") as examiner:
             faults, references = vet(examiner)
@@ -60,15 +61,12 @@ def release(course: Course, name: str, force: bool = False) -> list[str]:
             assignment = replace(assignment, files={**assignment.files, VISIBLE_FILE: references})
         snapshot = course.private(name) / f".{SNAPSHOT}"
         snapshot.write_bytes(file_format.dumps(assignment))
-        with schema.connect(course, create=True) as connection:
-            outline.ensure_assignment(course, connection, name)
-            before = outline.read_outline(connection, name)
+        with editing(course, name, create=True) as edit:
             faults += [
-                f"{grade_id} is gone, and with it would go the marks and comments given by hand"
-                for grade_id in outline.marks_at_stake(connection, before, tested)
+                f"{grade_id} is gone, and its marks and comments would stay only in the log"
+                for grade_id in record_release(edit, assignment, tested)
             ]
             _refuse(name, faults, force)
-            outline.save_outline(connection, before, tested)
         snapshot.replace(snapshot.with_name(SNAPSHOT))
         replace_folder(draft, destination)
     return faults

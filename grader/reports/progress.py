@@ -10,14 +10,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from grader.course import clock
 from grader.course.config import Course
-from grader.gradebook import due_dates
-from grader.gradebook.outline import released_names
+from grader.gradebook import releases
 from grader.record.grades import read_grades
-from grader.record.result import Status
-from grader.reports.attention import has_score, reasons
-
-ROUTINE = (Status.NOT_GRADED, Status.MISSING)
+from grader.record.holds import as_lines
+from grader.record.result import Hold, Status
+from grader.terminal import printable
 
 
 @dataclass(frozen=True)
@@ -36,28 +35,31 @@ class Progress:
     mean: float | None = None
     points: float | None = None
     statuses: dict[str, int] = field(default_factory=dict)
+    holds: dict[str, tuple[Hold, ...]] = field(default_factory=dict)
+    """By student."""
 
 
-def progress(course: Course, name: str) -> Progress:
-    if name not in released_names(course):
+def progress(course: Course, name: str, is_released: bool) -> Progress:
+    if not is_released:
         return Progress(name, False, f"grader release {name}", submitted=len(course.students(name)))
-    statuses: Counter[Status] = Counter()
+    statuses, holds = Counter[Status](), dict[str, tuple[Hold, ...]]()
     totals, late, feedback, attention, points = [], 0, 0, 0, None
-    for standing in read_grades(course, name):
-        statuses[standing.status] += 1
-        if has_score(standing):
-            totals.append(standing.total)
-        late += standing.seconds_late > 0
-        feedback += any(course.folder("feedback", name, standing.student).glob("*.html"))
-        attention += bool(reasons(standing)) and standing.status not in ROUTINE
-        points = standing.points
+    for grade in read_grades(course, name):
+        statuses[grade.status] += 1
+        if grade.has_score:
+            totals.append(grade.total)
+        late += grade.seconds_late > 0
+        feedback += any(course.folder("feedback", name, grade.student).glob("*.html"))
+        attention += bool(grade.attention) and grade.status is not Status.NOT_GRADED
+        holds |= {grade.student: grade.holds} if grade.holds else {}
+        points = grade.points
     submitted = len(course.students(name))
     graded = max(0, submitted - statuses[Status.NOT_GRADED])
-    due = due_dates.due(course, name)
+    due = releases.due(course, name)
     return Progress(
         name,
         True,
-        _next_step(name, submitted, graded, statuses[Status.AWAITING_MARKING], feedback),
+        _next_step(name, submitted, graded, statuses, feedback),
         due,
         submitted,
         graded,
@@ -67,6 +69,7 @@ def progress(course: Course, name: str) -> Progress:
         round(fmean(totals), 2) if totals else None,
         points,
         {str(status): count for status, count in statuses.items()},
+        holds,
     )
 
 
@@ -85,19 +88,26 @@ def print_table(course: Course, overview: list[Progress]) -> None:
         counts = map(str, (one.submitted, one.graded, waiting, one.attention, one.feedback))
         mean = "-" if one.mean is None else f"{one.mean:.1f}/{one.points:g}"
         table.add_row(one.assignment, *([*counts, mean] if one.released else ["-"] * 6))
-        due = f"is due {due_dates.show_time(course, one.due)}" if one.due else "has no due date"
+        due = f"is due {clock.show_time(course, one.due)}" if one.due else "has no due date"
         state = due if one.released else "is not released"
         steps.append(f"{one.assignment} {state}. Next: {one.next}")
+        for student, holds in one.holds.items():
+            lines = (line for hold in holds for line in as_lines(hold, one.assignment, student))
+            steps += [f"  {printable(line)}" for line in lines]
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
     console.print("\n".join(steps), soft_wrap=True)
 
 
-def _next_step(name: str, submitted: int, graded: int, waiting: int, feedback: int) -> str:
+def _next_step(
+    name: str, submitted: int, graded: int, statuses: Counter[Status], feedback: int
+) -> str:
+    if statuses[Status.HELD] and graded == submitted:
+        return "settle the holds"
     if not submitted:
         return f"grader collect {name}"
     if graded < submitted:
         return f"grader grade {name}"
-    if waiting:
+    if statuses[Status.AWAITING_MARKING]:
         return "mark in the Formgrader"
     return f"grader feedback {name}" if feedback < graded else f"grader export {name}"

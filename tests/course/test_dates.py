@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from traitlets.config import Config
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.course.late_policy import LatePolicy
 from grader.errors import GraderError
-from grader.gradebook import due_dates
 
 NOON_IN_BERLIN = datetime(2030, 7, 15, 10)
 
@@ -47,7 +47,7 @@ def course(zone="Europe/Berlin", **policy):
     ],
 )
 def test_times_are_read_as_people_type_them(text):
-    assert due_dates.parse_time(course(), text) == NOON_IN_BERLIN
+    assert clock.parse_time(course(), text) == NOON_IN_BERLIN
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_times_are_read_as_people_type_them(text):
     ],
 )
 def test_times_are_shown_with_their_zone(text, shown):
-    assert due_dates.show_time(course(), due_dates.parse_time(course(), text)) == shown
+    assert clock.show_time(course(), clock.parse_time(course(), text)) == shown
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_times_are_shown_with_their_zone(text, shown):
 )
 def test_a_time_that_is_not_one_moment_is_refused_with_the_cause(text, cause):
     with pytest.raises(GraderError, match=cause):
-        due_dates.parse_time(course(), text)
+        clock.parse_time(course(), text)
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
@@ -98,19 +98,19 @@ def test_a_time_that_is_not_one_moment_is_refused_with_the_cause(text, cause):
 )
 def test_a_shown_time_reads_back_as_the_same_moment(zone, night, seconds):
     moment = night + timedelta(seconds=seconds)
-    assert due_dates.parse_time(course(zone), due_dates.show_time(course(zone), moment)) == moment
+    assert clock.parse_time(course(zone), clock.show_time(course(zone), moment)) == moment
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.text("0123456789-.:/ +TZapm,²", max_size=25))
 def test_any_timestamp_gives_a_time_or_none(text):
-    assert isinstance(due_dates.read_timestamp(text.encode()), datetime | None)
+    assert isinstance(clock.read_timestamp(text.encode()), datetime | None)
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        due_dates.as_timestamp(NOON_IN_BERLIN),
+        clock.as_timestamp(NOON_IN_BERLIN),
         b"2030-07-15 10:00:00\r\n",
         b"2030-07-15 12:00:00 +0200",
         b"2030-07-15 12:00:00.000000 CEST",
@@ -118,12 +118,12 @@ def test_any_timestamp_gives_a_time_or_none(text):
     ],
 )
 def test_timestamps_are_read_with_their_zone(content):
-    assert due_dates.read_timestamp(content) == NOON_IN_BERLIN
+    assert clock.read_timestamp(content) == NOON_IN_BERLIN
 
 
 def test_an_unknown_course_zone_is_refused():
     with pytest.raises(GraderError, match="'Berlin', which does not exist"):
-        due_dates.timezone(course("Berlin"))
+        clock.timezone(course("Berlin"))
 
 
 @pytest.mark.parametrize(
@@ -142,5 +142,5 @@ def test_an_unknown_course_zone_is_refused():
 )
 def test_grace_days_cap_and_cutoff(due, submitted, penalty):
     strict = course(grace_minutes=15, percent_per_day=10, max_percent=30, cutoff_days=7)
-    moments = (due_dates.parse_time(strict, text) for text in (submitted, due))
+    moments = (clock.parse_time(strict, text) for text in (submitted, due))
     assert LatePolicy(strict, ZoneInfo("Europe/Berlin")).penalty("a", 50, *moments) == penalty

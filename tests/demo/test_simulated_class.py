@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from courses import answer, auto_scores, essay, graded, hand_in, make_course, run
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.demo.simulated_class import simulate
 from grader.errors import GraderError
-from grader.gradebook import due_dates
 from grader.gradebook.students import enrolled
 from grader.grading.batch import grade_class
-from grader.record import store
+from grader.record import schedule
+from grader.record.grades import read_result
 from grader.record.result import Status
 from grader.release.build import release
 
@@ -32,7 +33,7 @@ def cells():
 def course(tmp_path_factory):
     course = Course.load(make_course(tmp_path_factory.mktemp("course"), list(cells())))
     release(course, "hw")
-    due_dates.set_due(course, "hw", DUE)
+    schedule.set_due(course, "hw", DUE)
     return course
 
 
@@ -43,7 +44,7 @@ def notebooks(course):
 def test_class_without_known_answers_has_strong_and_weak_students(course):
     ids = simulate(course, "hw", 60, seed=1)
     grade_class(course, "hw", sandbox="if available")
-    results = [store.load_result(course, "hw", one) for one in ids]
+    results = [read_result(course, "hw", one) for one in ids]
     assert not any(result.repairs or result.flags for result in results)
     assert {result.status for result in results} <= {Status.GRADED, Status.AWAITING_MARKING}
     earned = np.array([[score.earned for score in result.scores[:6]] for result in results])
@@ -58,7 +59,7 @@ def test_class_without_known_answers_has_strong_and_weak_students(course):
     for one in saved:
         nbformat.validate(json.loads(one))
     stamps = course.root.glob("submitted/*/hw/timestamp.txt")
-    assert 0 < sum(due_dates.read_timestamp(path.read_bytes()) > DUE for path in stamps) < 15
+    assert 0 < sum(clock.read_timestamp(path.read_bytes()) > DUE for path in stamps) < 15
 
 
 def test_same_seed_gives_the_same_class_in_place_of_the_last(course):

@@ -22,9 +22,10 @@ from hub.people import (
     together,
 )
 
+from grader.course import clock
 from grader.course.config import Course
 from grader.exchange import operations
-from grader.gradebook import due_dates
+from grader.record import schedule
 
 CELLS = [
     answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),
@@ -177,7 +178,7 @@ def test_a_false_time_is_replaced_by_the_true_one_and_flagged(site, claim):
     for path in site.entry(site.ann).iterdir():
         os.utime(path, (0, 0))
     site.collect()
-    counted = due_dates.read_timestamp(site.collected(site.ann, "timestamp.txt").encode())
+    counted = clock.read_timestamp(site.collected(site.ann, "timestamp.txt").encode())
     assert before < counted < datetime.now(UTC).replace(tzinfo=None)
     assert "counts from then" in site.collected(site.ann, "collection-notes.txt")
 
@@ -277,9 +278,9 @@ def test_before_duedate_takes_the_last_attempt_within_the_students_own_deadline(
         site.submit(student, "early")
     site.collect()
     course = Course.load(site.root)
-    due_dates.set_due(course, "hw", datetime.now(UTC).replace(tzinfo=None))
+    schedule.set_due(course, "hw", datetime.now(UTC).replace(tzinfo=None))
     site.staff("db", "student", "add", site.ben)
-    due_dates.extend(course, "hw", site.ben, timedelta(days=1))
+    schedule.extend(course, "hw", site.ben, days=1)
     for student in (site.ann, site.ben):
         site.submit(student, "later")
     site.collect("--before-duedate")

@@ -16,9 +16,9 @@ import damage
 import pytest
 from awkward import FULL, MODEL, NO_SPREAD, NOTHING, RIGHT, Case
 from courses import auto_scores, make_course, run
+from grader.record.store import load_result
 
 from grader.course.config import Course
-from grader.record.store import load_result
 
 SECRET = "a password in the environment"
 COPY = """

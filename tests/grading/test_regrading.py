@@ -121,9 +121,8 @@ def test_a_release_that_would_drop_marks_is_refused(root):
     assert marking(root) == (2.5, "Good.", False)
 
 
-@pytest.mark.parametrize("lost", ["autograded/right", ".grader/hw/results"])
-def test_lost_results_are_made_again(root, lost):
-    shutil.rmtree(root / lost)
+def test_a_lost_autograded_folder_is_made_again(root):
+    shutil.rmtree(root / "autograded/right")
     assert "right" in grade(root).graded
 
 

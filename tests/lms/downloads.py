@@ -11,9 +11,10 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from grader.cli import app
+from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import due_dates
+from grader.record import schedule
 
 ENGLISH = (
     'Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
@@ -107,7 +108,7 @@ def exported(*assignment):
 
 def set_due(text, name="hw"):
     course = Course.load()
-    due_dates.set_due(course, name, due_dates.parse_time(course, text))
+    schedule.set_due(course, name, clock.parse_time(course, text))
 
 
 def configure(line):

@@ -20,12 +20,37 @@ def late(root):
 
 
 def total():
-    """Al's total, on which the export and nbgrader's view of the gradebook must agree."""
+    """Al's total. The next command that writes makes nbgrader's view of it agree."""
     ours = float(exported("hw")["al"]["total"])
+    assert "0 graded" in grader("grade", "hw")
     with Gradebook(f"sqlite:///{Path('gradebook.db').absolute()}", "test") as gradebook:
         submission = gradebook.find_submission("hw", "al")
         assert submission.score - submission.late_submission_penalty == pytest.approx(ours)
     return ours
+
+
+def change_policy(line):
+    configure(line)
+    return grader("policy", "hw", "--from-config", "--yes")
+
+
+def test_a_new_policy_applies_only_by_a_step_that_shows_whose_grade_moves(late):
+    configure("c.Deadlines.cutoff_days = 0")
+    grader("release", "hw")
+    assert total() == 6.4
+    assert "al: 6.4 → 0" in grader("policy", "hw")
+    assert "nothing was changed" in grader("policy", "hw", "--from-config", status=1)
+    assert total() == 6.4
+    grader("policy", "hw", "--from-config", "--yes")
+    assert total() == 0
+    assert "late policy: 10% off for each day begun → 10% off" in grader("log", "hw")
+
+
+def test_a_release_takes_the_policy_as_long_as_nobody_has_handed_in(root):
+    configure("c.Deadlines.percent_per_day = 25")
+    grader("release", "hw")
+    assert "hw: 25% off" in grader("policy", "hw")
+    assert "paper: 10% off" in grader("policy", "paper")
 
 
 def test_the_total_follows_extension_deadline_marks_and_policy(late):
@@ -41,7 +66,7 @@ def test_the_total_follows_extension_deadline_marks_and_policy(late):
     assert total() == 4
     set_due("2030-10-28 11:00")
     assert total() == 4.5
-    configure("c.Deadlines.grace_minutes = 30")
+    change_policy("c.Deadlines.grace_minutes = 30")
     assert total() == 5
 
 
@@ -69,9 +94,9 @@ def test_an_extension_can_come_before_the_submission(root):
 
 
 def test_nbgrader_s_own_late_plug_ins_keep_their_effect(late):
-    configure("c.Deadlines.percent_per_day = 0")
+    change_policy("c.Deadlines.percent_per_day = 0")
     assert total() == 8
-    configure("c.LateSubmissionPlugin.penalty_method = 'zero'")
+    change_policy("c.LateSubmissionPlugin.penalty_method = 'zero'")
     assert total() == 0
     Path("hourly.py").write_text(
         "from nbgrader.plugins import BasePlugin\n"
@@ -79,12 +104,13 @@ def test_nbgrader_s_own_late_plug_ins_keep_their_effect(late):
         "    def late_submission_penalty(self, student_id, score, total_seconds_late):\n"
         "        return total_seconds_late / 36000\n"
     )
-    configure("c.AssignLatePenalties.plugin_class = 'hourly.Hourly'")
+    change_policy("c.AssignLatePenalties.plugin_class = 'hourly.Hourly'")
     assert total() == 3.15
     grader("extend", "hw", "al", "--hours", 38.5)
     assert total() == 7
     configure("c.AssignLatePenalties.plugin_class = 'hourly.Daily'")
-    assert "plug-in failed" in grader("export", "hw", "--out", "grades.csv", status=1)
+    assert total() == 7
+    assert "plug-in failed" in grader("policy", "hw", "--from-config", "--yes", status=1)
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,10 @@ from courses import (
 from grader.course.config import Course
 from grader.course.roster.identity import Person
 from grader.diagnosis.known_answers import UNWRITTEN
-from grader.gradebook import due_dates, schema
+from grader.gradebook import database, schema
 from grader.gradebook.students import enrol
 from grader.grading.batch import grade_class
+from grader.record import schedule
 from grader.release.build import release
 from grader.reports.class_report.staff_page import write_report
 from grader.reports.feedback.student_page import write_feedback
@@ -134,7 +135,7 @@ def course(tmp_path_factory):
     (root / "source" / "hw.answers.py").write_text(ANSWERS)
     course = Course.load(root)
     release(course, "hw")
-    due_dates.set_due(course, "hw", datetime(2030, 7, 1))
+    schedule.set_due(course, "hw", datetime(2030, 7, 1))
     for student, answers in CLASS.items():
         hand_in(root, student, RIGHT | answers)
     (root / "submitted/late/hw/timestamp.txt").write_text("2030-07-01 03:00:00 UTC")
@@ -142,7 +143,7 @@ def course(tmp_path_factory):
     hand_in_hostile(root)
     enrol(course, [Person("absent", PAYLOAD), Person("prober", PAYLOAD)])
     grade_class(course, "hw", sandbox="if available")
-    with schema.connect(course) as connection:
+    with database.connect(course, write=True) as connection:
         why = schema.cells.select().filter_by(name="why").with_only_columns(schema.cells.c.id)
         on_why = schema.comments.update().where(schema.comments.c.cell_id.in_(why))
         connection.execute(on_why.values(manual_comment=f"Say **more**. {PAYLOAD}"))

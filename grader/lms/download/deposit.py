@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from grader.course.clock import as_timestamp, read_timestamp
 from grader.course.config import Course
 from grader.course.submitted_folder import NOTES_FILE, replacing
-from grader.files import write_whole
-from grader.gradebook.due_dates import TIMESTAMP_FILE, as_timestamp, read_timestamp
+from grader.files import TIMESTAMP_FILE, write_whole
 from grader.lms.download.archives import Refused, is_notebook
 from grader.lms.download.ledger import Receipt
 from grader.lms.download.unpack import Unpacked

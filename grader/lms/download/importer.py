@@ -8,10 +8,11 @@ from pathlib import Path
 
 from grader.course import dates
 from grader.course.config import Course
+from grader.course.lock import lock
 from grader.course.roster.identity import Person
 from grader.course.roster.sheet import Entry, Sheet
 from grader.errors import GraderError
-from grader.gradebook import due_dates
+from grader.files import TIMESTAMP_FILE
 from grader.gradebook.students import registering
 from grader.lms.download import ledger
 from grader.lms.download.archives import Refused, may_be_work, open_download
@@ -20,7 +21,6 @@ from grader.lms.download.layouts import Download, System, Upload, sort_files
 from grader.lms.download.ledger import Receipt
 from grader.lms.download.match_students import Matches, enrol_sheet, match_senders
 from grader.lms.download.unpack import unpack
-from grader.record import store
 
 
 @dataclass
@@ -59,7 +59,7 @@ def collect(
     released = _released_files(course, name)
     titles = [name, *(Path(file).stem for file in released if file.endswith(".ipynb"))]
     _refuse_own_folder(course, name, source)
-    with open_download(source) as items, store.lock(course, name):
+    with open_download(source) as items, lock(course, name):
         kept = ledger.load(course, name)
         with registering(course) as register:
             rows = enrol_sheet(sheet, register, kept) if sheet else {}
@@ -207,6 +207,6 @@ def _take(
     collection.outcomes[student] = outcome
     if not unpacked.notebooks:
         collection.problems.append(f"{student}: the submission has no notebook")
-    if not (course.folder("submitted", name, student) / due_dates.TIMESTAMP_FILE).exists():
+    if not (course.folder("submitted", name, student) / TIMESTAMP_FILE).exists():
         collection.untimed.append(student)
         collection.late += [student] * late

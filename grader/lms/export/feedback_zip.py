@@ -24,7 +24,7 @@ def recipients(course: Course, name: str, sheet: Sheet | None) -> dict[str, str]
             f"Moodle's participant numbers for {name} are not known.\n"
             "Pass the assignment's grading worksheet as --fill."
         )
-    final = (standing.student for standing in read_grades(course, name) if standing.final)
+    final = (grade.student for grade in read_grades(course, name) if grade.final)
     return {student: numbers[student] for student in final if numbers.get(student)}
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from grader.assignment.graded_cells import GradedCell, Key
-from grader.assignment.snapshot import released
+from grader.assignment.snapshot import released, released_names
+from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import due_dates
-from grader.gradebook.outline import released_names
 from grader.lms.export.spreadsheets import Value, write_table
 from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
@@ -22,9 +21,9 @@ def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
     columns = _columns(released(course, name).questions)
     rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
     statuses = Counter[Status]()
-    for standing in read_grades(course, name):
-        rows.append(_row(course, standing, columns.values()))
-        statuses[standing.status] += 1
+    for grade in read_grades(course, name):
+        rows.append(_row(course, grade, columns.values()))
+        statuses[grade.status] += 1
     write_table(out, rows)
     return statuses
 
@@ -36,11 +35,11 @@ def export_course(course: Course, out: Path) -> Counter[Status]:
     grades: dict[str, dict[str, tuple[float | None, Status]]] = defaultdict(dict)
     points = {}
     for name in names:
-        for standing in read_grades(course, name):
-            identities[standing.student] = standing.student, standing.name, standing.email
-            total = standing.total if standing.final else None
-            grades[standing.student][name] = total, standing.status
-            points[name] = standing.points
+        for grade in read_grades(course, name):
+            identities[grade.student] = grade.student, grade.name, grade.email
+            total = grade.total if grade.final else None
+            grades[grade.student][name] = total, grade.status
+            points[name] = grade.points
     columns = [title for name in names for title in (name, f"{name} status")]
     rows: list[Sequence[Value]] = [[*IDENTITY, *columns, "total", "out of"]]
     for student, identity in sorted(identities.items()):
@@ -73,18 +72,18 @@ def _columns(questions: Sequence[GradedCell]) -> dict[str, list[Key]]:
     }
 
 
-def _row(course: Course, standing: Grade, columns: Iterable[list[Key]]) -> list[Value]:
+def _row(course: Course, grade: Grade, columns: Iterable[list[Key]]) -> list[Value]:
     scores = {}
-    if standing.final or standing.status is Status.AWAITING_MARKING:
-        marks = (mark for mark in standing.marks if not mark.needs_marking)
+    if grade.has_score:
+        marks = (mark for mark in grade.cells if not mark.needs_marking)
         scores = {(mark.notebook, mark.grade_id): mark.earned or 0 for mark in marks}
-    totals = standing.earned, standing.penalty, standing.total
-    moments = standing.submitted, standing.deadline
+    totals = grade.earned, grade.penalty, grade.total
+    moments = grade.submitted, grade.deadline
     return [
-        *(standing.student, standing.name, standing.email, standing.status),
+        *(grade.student, grade.name, grade.email, grade.status),
         *(sum(scores[k] for k in keys) if scores.keys() >= {*keys} else None for keys in columns),
-        *(value if standing.final else None for value in totals),
-        standing.points,
-        *(due_dates.show_time(course, moment) if moment else "" for moment in moments),
-        "; ".join(standing.attention),
+        *(value if grade.final else None for value in totals),
+        grade.points,
+        *(clock.show_time(course, moment) if moment else "" for moment in moments),
+        "; ".join(grade.attention),
     ]

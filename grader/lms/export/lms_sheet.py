@@ -36,15 +36,15 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
     listed = {entry.row.line for entry in rows.values()}
     filled.missing = [str(e.person) for e in distinct(sheet.entries) if e.row.line not in listed]
     grades = {}
-    for standing in read_grades(course, name):
-        entry = rows.get(standing.student)
-        if standing.status is Status.MISSING and not standing.marks:
-            filled.missing += [standing.student] * (entry is not None)
+    for grade in read_grades(course, name):
+        entry = rows.get(grade.student)
+        if grade.status is Status.MISSING and not (grade.result and grade.result.attempt):
+            filled.missing += [grade.student] * (entry is not None)
         elif entry is None:
-            filled.undone.append(f"{standing.student}: not in {sheet.table.path.name}")
-        elif (grade := _grade(sheet, entry, standing, filled)) is not None:
-            grades[entry.person, entry.participant] = grade
-        filled.remarks += [f"{standing.student}: {line}" for line in standing.attention if entry]
+            filled.undone.append(f"{grade.student}: not in {sheet.table.path.name}")
+        elif (points := _grade(sheet, entry, grade, filled)) is not None:
+            grades[entry.person, entry.participant] = points
+        filled.remarks += [f"{grade.student}: {line}" for line in grade.attention if entry]
     filled.count = len(grades)
     by_line = {
         entry.row.line: grades.get((entry.person, entry.participant)) for entry in sheet.entries
@@ -80,24 +80,24 @@ def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
     )
 
 
-def _grade(sheet: Sheet, entry: Entry, standing: Grade, filled: Filled) -> float | None:
-    column, student = filled.column, standing.student
+def _grade(sheet: Sheet, entry: Entry, grade: Grade, filled: Filled) -> float | None:
+    column, student = filled.column, grade.student
     present = entry.row.get(column.index) if column.index < len(sheet.table.header) else ""
     changeable = sheet.table.column("grade can be changed", "bewertung kann geändert werden")
     if present.lower() in EXCUSED:
         filled.remarks.append(f"{student}: left as {present}")
         return None
-    if not standing.final or entry.row.get(changeable).lower() in ("no", "nein"):
-        reason = "locked in Moodle" if standing.final else standing.status
+    if not grade.final or entry.row.get(changeable).lower() in ("no", "nein"):
+        reason = "locked in Moodle" if grade.final else grade.status
         filled.undone.append(f"{student}: {reason}" + (f", left as {present}" if present else ""))
         return None
-    if not column.maximum or not standing.points:
-        return standing.total
-    grade = standing.total * column.maximum / standing.points
-    if sheet.kind == "Moodle" and round(grade, 2) > column.maximum:
-        filled.remarks.append(f"{student}: {grade:g} cut to the maximum, as Moodle takes no more")
+    if not column.maximum or not grade.points:
+        return grade.total
+    points = grade.total * column.maximum / grade.points
+    if sheet.kind == "Moodle" and round(points, 2) > column.maximum:
+        filled.remarks.append(f"{student}: {points:g} cut to the maximum, as Moodle takes no more")
         return column.maximum
-    return grade
+    return points
 
 
 def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], out: Path) -> None:
@@ -109,9 +109,9 @@ def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], o
         cells: list[Value] = [*row.cells, *[""] * len(added)]
         if comments is not None:
             cells[comments] = Verbatim(row.cells[comments])
-        if (grade := grades.get(row.line)) is not None:
+        if (points := grades.get(row.line)) is not None:
             is_xlsx = out.suffix.lower() == ".xlsx"
-            cells[column.index] = round(grade, 2) if is_xlsx else column.show(grade)
+            cells[column.index] = round(points, 2) if is_xlsx else column.show(points)
         rows.append(cells)
     bom = table.path.read_bytes().startswith(codecs.BOM_UTF8)
     write_table(out, rows, separator=table.separator, bom=bom)

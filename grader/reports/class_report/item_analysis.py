@@ -59,18 +59,18 @@ class Items:
         self.earned: defaultdict[Question, Column] = defaultdict(Column)
         self.passed: defaultdict[tuple[Question, str, str], Column] = defaultdict(Column)
 
-    def add(self, standing: Grade) -> None:
+    def add(self, grade: Grade) -> None:
         earned: defaultdict[Question, float] = defaultdict(float)
         points: defaultdict[Question, float] = defaultdict(float)
         question_of = {}
-        for mark in standing.marks:
+        for mark in grade.cells:
             question = question_of[mark.notebook, mark.grade_id] = mark.notebook, mark.title
             earned[question] += math.nan if mark.earned is None else mark.earned
             points[question] += mark.points
         self.points |= points
         for question, score in earned.items():
             self.earned[question].set(self.students, score)
-        scores = standing.result.scores if standing.result else ()
+        scores = grade.result.scores if grade.result else ()
         blank, tried = set[Question](), set[Question]()
         for one in scores:
             question = question_of[one.notebook, one.grade_id]

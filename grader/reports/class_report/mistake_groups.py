@@ -10,8 +10,9 @@ from grader.course.config import Course
 from grader.diagnosis.exercises import exercises
 from grader.diagnosis.known_answers import as_block
 from grader.diagnosis.mistakes import Mistakes, is_telling
-from grader.record import store
+from grader.record.grades import read_result
 from grader.record.result import Result
+from grader.record.submitted_work import load_work
 
 MOST_GROUPS = 8
 """Shown for each test cell. The others are only counted."""
@@ -80,8 +81,7 @@ class Groups:
     def _shown(self, key: tuple[str, str], group: Group) -> Shown:
         assert group.sample
         author = group.sample[-1]
-        result = store.load_result(self.course, self.assignment.name, author)
-        assert result
+        result = read_result(self.course, self.assignment.name, author)
         score = next(one for one in result.scores if (one.notebook, one.grade_id) == key)
         failed = [verdict for verdict in score.verdicts if not verdict.passed]
         blocks = self._blocks(key, author) if is_telling(score) and not group.mistake else []
@@ -91,7 +91,7 @@ class Groups:
         notebook, test = key
         if not self.course.folder("submitted", self.assignment.name, author).is_dir():
             return []
-        work = store.load_work(self.course, self.assignment, author)
+        work = load_work(self.course, self.assignment, author)
         cells = work.notebooks[notebook].by_grade_id() if notebook in work.notebooks else {}
         return [
             as_block(one.label, cells[one.grade_id].source)

@@ -11,15 +11,15 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from grader.assignment.snapshot import released
+from grader.course import clock
 from grader.course.config import Course
+from grader.course.lock import lock
 from grader.diagnosis.mistakes import known_mistakes
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.gradebook import due_dates
-from grader.record import store
-from grader.record.grades import Grade, read_grades
+from grader.gradebook import releases
+from grader.record.grades import Grade, read_grades, read_result
 from grader.record.result import Status
-from grader.reports.attention import has_score, reasons
 from grader.reports.class_report.item_analysis import Items
 from grader.reports.class_report.mistake_groups import Groups, commonest
 from grader.reports.class_report.similarity import Pair, Similarity, lines_with
@@ -27,6 +27,7 @@ from grader.reports.markup import highlighted
 from grader.reports.pages import render
 
 MOST_PAIRS = 20
+WAITING = {Status.NOT_GRADED: ["Not graded yet"], Status.MISSING: ["Nothing handed in"]}
 BINS = 10
 
 
@@ -54,17 +55,17 @@ def write_report(course: Course, name: str) -> Path:
     attention: defaultdict[str, list[str]] = defaultdict(list)
     items = Items()
     similarity = Similarity(cell.source for cell in cells if cell.cell_type == "code")
-    with store.lock(course, name):
+    with lock(course, name):
         groups = Groups(course, assignment, known_mistakes(course, assignment))
-        for standing in read_grades(course, name):
-            row = rows[standing.student] = _row(course, name, standing, path.parent)
-            for reason in reasons(standing):
-                attention[reason].append(standing.student)
+        for grade in read_grades(course, name):
+            row = rows[grade.student] = _row(course, name, grade, path.parent)
+            for reason in [*WAITING.get(grade.status, ()), *grade.attention]:
+                attention[reason[:1].upper() + reason[1:]].append(grade.student)
             if row.total is not None:
-                items.add(standing)
-                if standing.result:
-                    groups.add(standing.result)
-                    similarity.add(standing.student, standing.result.code)
+                items.add(grade)
+                if grade.result:
+                    groups.add(grade.result)
+                    similarity.add(grade.student, grade.result.code)
         pairs, pair_count = similarity.pairs(MOST_PAIRS)
         compared = [(pair, list(_side_by_side(course, name, pair))) for pair in pairs]
         wrong = list(groups.wrong())
@@ -73,12 +74,12 @@ def write_report(course: Course, name: str) -> Path:
     # Totals are not comparable while some written answers are marked and others are not.
     scores = [(row.automatic if waiting else row.total) or 0 for row in graded]
     out_of = sum(cell.points for cell in cells if cell.is_test or not waiting)
-    due = due_dates.due(course, name)
+    due = releases.due(course, name)
     page = render(
         "report.html",
         course=course.course_id,
         assignment=assignment,
-        due=due_dates.show_time(course, due) if due else "",
+        due=clock.show_time(course, due) if due else "",
         rows=rows,
         handed_in=sum(row.status is not Status.MISSING for row in rows.values()),
         waiting=waiting,
@@ -110,24 +111,23 @@ def _distribution(scores: list[float], out_of: float) -> Distribution:
     return Distribution(out_of, median(scores), fmean(scores), [bins[n] for n in range(BINS)])
 
 
-def _row(course: Course, name: str, standing: Grade, here: Path) -> Row:
-    counts = has_score(standing)
-    automatic = sum(mark.earned or 0 for mark in standing.marks if not mark.manual)
-    pages = sorted(course.folder("feedback", name, standing.student).glob("*.html"))
+def _row(course: Course, name: str, grade: Grade, here: Path) -> Row:
+    counts = grade.has_score
+    automatic = sum(mark.earned or 0 for mark in grade.cells if not mark.manual)
+    pages = sorted(course.folder("feedback", name, grade.student).glob("*.html"))
     return Row(
-        standing.student,
-        "" if standing.name == standing.student else standing.name,
-        standing.status,
+        grade.student,
+        "" if grade.name == grade.student else grade.name,
+        grade.status,
         automatic if counts else None,
-        standing.total if counts else None,
-        standing.penalty,
-        standing.seconds_late,
+        grade.total if counts else None,
+        grade.penalty,
+        grade.seconds_late,
         [(page.stem, quote(os.fsencode(os.path.relpath(page, here)))) for page in pages],
     )
 
 
 def _side_by_side(course: Course, name: str, pair: Pair) -> Iterator[tuple[str, Markup]]:
     for student in (pair.first, pair.second):
-        result = store.load_result(course, name, student)
-        assert result
+        result = read_result(course, name, student)
         yield student, highlighted(result.code, lines_with(result.code, pair.runs))

@@ -4,21 +4,22 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from grader.assignment.snapshot import Assignment, released
+from grader.course import clock
 from grader.course.config import Course
+from grader.course.lock import lock
 from grader.course.settings import Grader
 from grader.diagnosis.mistakes import Mistakes, known_mistakes
 from grader.errors import GraderError
-from grader.files import write_whole
-from grader.gradebook import due_dates
-from grader.record import store
+from grader.files import TIMESTAMP_FILE, write_whole
 from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
+from grader.record.submitted_work import load_work
 from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports.feedback.sections import Outcome, Section, sections
 from grader.reports.pages import duration, render
 
 # The exchange finds the student, and the attempt that a page is about, by these.
-RECEIPTS = (due_dates.TIMESTAMP_FILE, "submission_secret.txt")
+RECEIPTS = (TIMESTAMP_FILE, "submission_secret.txt")
 
 
 def write_feedback(
@@ -27,7 +28,7 @@ def write_feedback(
     students: Collection[str] = (),
     not_graded: Callable[[str], None] = lambda _: None,
 ) -> list[Path]:
-    """Write the pages of all graded work. `not_graded` is told who else has handed in."""
+    """Write the pages of all graded work. `not_graded` is told whose is new, changed or held."""
     assignment = released(course, name)
     handed_in = set(course.students(name))
     if absent := sorted(set(students) - handed_in):
@@ -36,30 +37,30 @@ def write_feedback(
         )
     mistakes = None
     written = []
-    with store.lock(course, name):
-        for standing in read_grades(course, name, students):
+    with lock(course, name):
+        for grade in read_grades(course, name, students):
             pages = {}
-            if standing.status is Status.NOT_GRADED:
-                not_graded(standing.student)
-            elif standing.student in handed_in:
+            if grade.status in (Status.NOT_GRADED, Status.HELD):
+                not_graded(grade.student)
+            elif grade.student in handed_in:
                 mistakes = mistakes or known_mistakes(course, assignment)
-                pages = dict(_pages(course, assignment, standing, mistakes))
-            written += _replace_pages(course, name, standing.student, pages)
+                pages = dict(_pages(course, assignment, grade, mistakes))
+            written += _replace_pages(course, name, grade.student, pages)
     return written
 
 
 def _pages(
-    course: Course, assignment: Assignment, standing: Grade, mistakes: Mistakes
+    course: Course, assignment: Assignment, grade: Grade, mistakes: Mistakes
 ) -> Iterator[tuple[str, bytes]]:
     reveal = course.settings(Grader).reveal_hidden
-    work = store.load_work(course, assignment, standing.student)
-    scores = standing.result.scores if standing.result else ()
+    work = load_work(course, assignment, grade.student)
+    scores = grade.result.scores if grade.result else ()
     by_cell = {(score.notebook, score.grade_id): score for score in scores}
     named = mistakes.diagnose(scores)
     for name, release in assignment.release.items():
         released_cells = release.by_grade_id()
         outcomes = {}
-        for mark in standing.marks:
+        for mark in grade.cells:
             if mark.notebook == name:
                 cell, key = released_cells[mark.grade_id], (name, mark.grade_id)
                 test = assignment.tests[name].get(mark.grade_id, "") if reveal else cell.source
@@ -71,9 +72,9 @@ def _pages(
             course=course.course_id,
             assignment=assignment,
             notebook=name,
-            standing=standing,
-            waiting=sum(mark.points for mark in standing.marks if mark.needs_marking),
-            timing=_timing(course, standing),
+            grade=grade,
+            waiting=sum(mark.points for mark in grade.cells if mark.needs_marking),
+            timing=_timing(course, grade),
             unreadable=work.unreadable.get(name, ""),
             is_there=name in work.notebooks,
             repairs=work.repairs,
@@ -93,14 +94,14 @@ def _sections(
     return sections(work.notebooks[name], assignment.release[name], outcomes, work.files)
 
 
-def _timing(course: Course, standing: Grade) -> str:
-    if not standing.submitted:
+def _timing(course: Course, grade: Grade) -> str:
+    if not grade.submitted:
         return ""
-    handed_in = f"Handed in {due_dates.show_time(course, standing.submitted)}"
-    if not standing.deadline or not standing.seconds_late:
+    handed_in = f"Handed in {clock.show_time(course, grade.submitted)}"
+    if not grade.deadline or not grade.seconds_late:
         return f"{handed_in}."
-    deadline = due_dates.show_time(course, standing.deadline)
-    return f"{handed_in}, {duration(standing.seconds_late)} after your deadline of {deadline}."
+    deadline = clock.show_time(course, grade.deadline)
+    return f"{handed_in}, {duration(grade.seconds_late)} after your deadline of {deadline}."
 
 
 def _replace_pages(course: Course, name: str, student: str, pages: dict[str, bytes]) -> list[Path]:

@@ -1,0 +1,165 @@
+"""`grader mark`, `settle`, `extend`, `policy` and `log`: what a person does to the record."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from grader.errors import GraderError
+
+app = typer.Typer()
+Student = Annotated[str, typer.Argument(help="An id, an email address or a name.")]
+
+
+def points(text: str) -> float:
+    """With a decimal point or a decimal comma."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a number of points, such as 3.5.") from None
+
+
+@app.command()
+def mark(
+    assignment: str,
+    student: Student,
+    cell: Annotated[str, typer.Argument(help="A grade id, or notebook/grade-id.")] = "",
+    score: Annotated[float | None, typer.Argument(parser=points, metavar="[SCORE]")] = None,
+    total: Annotated[
+        float | None,
+        typer.Option(parser=points, metavar="POINTS", help="One score for the whole work."),
+    ] = None,
+    extra: Annotated[
+        float | None, typer.Option(parser=points, metavar="POINTS", help="Extra credit.")
+    ] = None,
+    comment: Annotated[str | None, typer.Option(help="For the student's feedback.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the cell's mark back.")] = False,
+) -> None:
+    """Score one cell by hand, or with --total work that is unreadable or missing."""
+    from grader.assignment.snapshot import released
+    from grader.course.config import Course
+    from grader.gradebook.students import find_student
+    from grader.record import marks
+    from grader.record.grades import read_grades
+
+    about_cell = clear or (score, extra, comment) != (None, None, None)
+    if (bool(cell), about_cell) != (total is None, total is None) or (clear and score is not None):
+        raise typer.BadParameter("give CELL with a SCORE, --comment or --clear; or give --total.")
+    course = Course.load()
+    name = course.require(assignment)
+    work, person = released(course, name), find_student(course, name, student)
+    with marks.marking(course, work, person.id) as (edit, entry):
+        if total is not None:
+            for key, share in marks.spread(edit.outline.points, total).items():
+                marks.set_mark(edit, entry, key, share)
+        else:
+            key = marks.find_cell(work, cell)
+            marks.change_mark(edit, entry, key, score, extra, clear=clear)
+            if comment is not None:
+                marks.set_comment(work, entry, key, comment)
+    for grade in read_grades(course, name, [person.id]):
+        typer.echo(f"{person}: {grade.total:g} of {grade.points:g}, {grade.status}.")
+
+
+@app.command()
+def settle(
+    assignment: str,
+    student: Annotated[str, typer.Argument(help="An id, or '*' for all who have this choice.")],
+    choice: Annotated[str, typer.Argument(help="One of those that `grader status` lists.")],
+    no_sandbox: Annotated[bool, typer.Option("--no-sandbox", help="As for `grade`.")] = False,
+) -> None:
+    """Settle a hold, so that the grade can become final."""
+    from grader.cli.summary import say
+    from grader.course.config import Course
+    from grader.gradebook.students import find_student
+    from grader.grading.batch import settle_holds
+    from grader.record.grades import read_grades
+
+    course = Course.load()
+    name = course.require(assignment)
+    students = [] if student == "*" else [find_student(course, name, student).id]
+    settled = settle_holds(course, name, students, choice, "off" if no_sandbox else "required")
+    for grade in read_grades(course, name, settled):
+        say(f"{grade.student}: {grade.total:g} of {grade.points:g}, {grade.status}.")
+
+
+@app.command()
+def extend(
+    assignment: str,
+    student: Student,
+    days: Annotated[float, typer.Option(min=0, max=3650, help="Days past the due date.")] = 0,
+    hours: Annotated[float, typer.Option(min=0, max=87600, help="Hours past the due date.")] = 0,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help='The new deadline: "2030-07-03 12:00".')
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
+) -> None:
+    """Give one student more time. It replaces any earlier extension, and needs no regrading."""
+    from grader.course import clock
+    from grader.course.config import Course
+    from grader.gradebook.students import find_student
+    from grader.record import schedule
+
+    if [days + hours > 0, until is not None, remove].count(True) != 1:
+        raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
+    course = Course.load()
+    name = course.require(assignment)
+    moment = None if until is None else clock.parse_time(course, until)
+    person = find_student(course, name, student)
+    deadline = schedule.extend(course, name, person.id, days=days, hours=hours, until=moment)
+    typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {person}.")
+
+
+@app.command()
+def policy(
+    assignment: str,
+    from_config: Annotated[
+        bool, typer.Option("--from-config", help="Take the policy in nbgrader_config.py.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Change it though grades move.")] = False,
+) -> None:
+    """Show an assignment's late policy, or change it to the configuration's."""
+    from grader.cli.summary import say
+    from grader.course.config import CONFIG_FILE, Course
+    from grader.course.late_policy import LatePolicy
+    from grader.record import schedule
+
+    course = Course.load()
+    name = course.require(assignment)
+    old, configured = schedule.schedule_of(course, name), LatePolicy.configured(course)
+    say(f"{name}: {old.policy}.")
+    if old.policy == configured:
+        say(f"{CONFIG_FILE} has the same policy.")
+        return
+    moves = schedule.moves(name, old, replace(old, policy=configured))
+    say(f"{CONFIG_FILE}: {configured}. With that, {'these move:' if moves else 'no grade moves.'}")
+    for student, (before, after) in moves.items():
+        say(f"  {student}: {before:g} → {after:g}")
+    if not from_config:
+        say(f"To change to it: grader policy {name} --from-config{' --yes' * bool(moves)}")
+    elif moves and not yes:
+        raise GraderError("nothing was changed.\nTo move these grades, add --yes.")
+    else:
+        schedule.set_late_policy(course, name, configured)
+        say(f"{name} now has that policy.")
+
+
+@app.command()
+def log(
+    assignment: Annotated[str | None, typer.Argument(help="By default, all.")] = None,
+    student: Annotated[str, typer.Option(metavar="ID", help="Only this one.")] = "",
+) -> None:
+    """Show who changed which score, mark or deadline, when, and from what to what."""
+    from grader.cli.summary import say
+    from grader.course import clock
+    from grader.course.config import Course
+    from grader.gradebook.log import read_lines
+    from grader.record.transactions import transaction
+
+    course = Course.load()
+    with transaction(course) as connection:
+        lines = read_lines(connection, course.require(assignment) if assignment else "", student)
+    for line in lines:
+        about = " ".join(filter(None, (line.assignment, line.student, line.cell, line.what)))
+        change = " ".join(f"{line.old or 'none'} → {line.new or 'none'}".split())
+        say(f"{clock.show_time(course, line.time)}  {line.author}  {about}: {change}")

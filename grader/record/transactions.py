@@ -1,0 +1,193 @@
+"""Read or change the record. A change is saved whole, with its log lines and its late penalties."""
+
+import getpass
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import islice
+
+from grader.course.config import Course
+from grader.course.late_policy import LatePolicy, Schedule
+from grader.gradebook import database, log, releases
+from grader.gradebook.database import Connection
+from grader.gradebook.entries import (
+    Entry,
+    Mark,
+    ScoreRow,
+    read_entries,
+    save_entries,
+    students_with_entries,
+)
+from grader.gradebook.log import LogLine
+from grader.gradebook.outline import Key, Outline, read_outline
+from grader.record import migration
+from grader.record.proof import own_result
+
+PAGE = 200
+"""Students held in memory at a time."""
+NBGRADER = "nbgrader"
+"""The author of what was changed through nbgrader's API."""
+
+
+def this_user() -> str:
+    try:
+        return os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"
+
+
+@contextmanager
+def transaction(
+    course: Course, *, write: bool = False, create: bool = False
+) -> Iterator[Connection]:
+    """A transaction on a gradebook that has been brought to the present format."""
+    with database.connect(course, write=write, create=create) as connection:
+        if migration.is_current(connection):
+            yield connection
+            return
+    migration.migrate(course)
+    with database.connect(course, write=write or create) as connection:
+        yield connection
+
+
+def read_schedule(course: Course, connection: Connection, name: str) -> Schedule:
+    policy = releases.late_policy(connection, name) or LatePolicy.configured(course)
+    return Schedule(course, releases.due_in(connection, name), policy)
+
+
+def pages(students: Collection[str]) -> Iterator[list[str]]:
+    rest = iter(students)
+    while page := list(islice(rest, PAGE)):
+        yield page
+
+
+def penalties(schedule: Schedule, entry: Entry) -> dict[str, float]:
+    """By notebook, as nbgrader takes them."""
+    deadline = schedule.deadline(entry.extension)
+    if not (entry.submitted and deadline and entry.submitted > deadline):
+        return {}
+    earned = defaultdict[str, float](float)
+    for (notebook, _), row in entry.scores.items():
+        earned[notebook] += row.earned or 0
+    return {
+        notebook: schedule.penalty(entry.student, score, entry.submitted, deadline)
+        for notebook, score in earned.items()
+    }
+
+
+@dataclass
+class Edit:
+    """One transaction on one assignment's record."""
+
+    course: Course
+    connection: Connection
+    outline: Outline
+    author: str
+    lines: list[LogLine] = field(default_factory=list)
+
+    def entries(self, students: Collection[str] | None = None) -> Iterator[Entry]:
+        """Entries to change in place, by default all. Run the loop to its end, which saves them."""
+        if students is None:
+            students = students_with_entries(self.connection, self.outline)
+        schedule = read_schedule(self.course, self.connection, self.outline.name)
+        for page in pages(students):
+            changed = []
+            for entry in read_entries(self.connection, self.outline, page, lock=True).values():
+                stored = Entry(**{name: copy(value) for name, value in vars(entry).items()})
+                self._adopt_foreign_marks(entry)
+                before = _loggable(entry, self.cell_name)
+                yield entry
+                self._log_changes(entry.student, before, _loggable(entry, self.cell_name))
+                entry.penalties = dict.fromkeys(entry.penalties, 0.0) | penalties(schedule, entry)
+                changed += [entry] if entry != stored else []
+            if changed:
+                save_entries(self.connection, self.outline, changed)
+
+    def refresh(self) -> None:
+        """Take in what was marked through nbgrader, and update its copy of the penalties."""
+        for _ in self.entries():
+            pass
+
+    def cell_name(self, key: Key) -> str:
+        return "/".join(key) if len(self.outline.notebooks) > 1 else key[1]
+
+    def log(self, what: str, old: object, new: object, student: str = "", cell: str = "") -> None:
+        if old != new:
+            line = LogLine(
+                self.author, self.outline.name, student, cell, what, _text(old), _text(new)
+            )
+            self.lines.append(line)
+
+    def _log_changes(
+        self,
+        student: str,
+        old: Mapping[tuple[str, str], object],
+        new: Mapping[tuple[str, str], object],
+    ) -> None:
+        for what, cell in {**old, **new}:
+            self.log(what, old.get((what, cell)), new.get((what, cell)), student, cell)
+
+    def _adopt_foreign_marks(self, entry: Entry) -> None:
+        """A mark that came through nbgrader was given on the answer that was graded last."""
+        marked = {key: row for key, row in entry.scores.items() if row.has_mark or row.is_foreign}
+        result = own_result(entry) if marked else None
+        graded = result.marked_on() if result else {}
+        for key, row in marked.items():
+            known = row.mark
+            # Confirming an outdated mark through nbgrader only clears its flag.
+            is_as_known = known and graded.get(key) in (None, (known.answer, known.points))
+            if not row.is_foreign and (row.is_outdated or is_as_known or not row.has_mark):
+                continue
+            answer, points = graded.get(key, ("", self.outline.points[key]))
+            mark = Mark(row.manual, row.extra_credit, answer, points, row.automatic, NBGRADER)
+            # Stock nbgrader flags a mark when it grades the work under it again.
+            is_open = row.earned is None if result else row.needs_manual_grade
+            entry.scores[key] = row._replace(mark=mark, needs_manual_grade=is_open)
+            texts = _mark_text(*known[:2]) if known else "", _mark_text(*mark[:2])
+            self.lines.append(
+                LogLine(
+                    NBGRADER, self.outline.name, entry.student, self.cell_name(key), "mark", *texts
+                )
+            )
+
+
+@contextmanager
+def editing(course: Course, name: str, author: str = "", *, create: bool = False) -> Iterator[Edit]:
+    """`create` makes the gradebook and the assignment if they are not there yet."""
+    with transaction(course, write=True, create=create) as connection:
+        if create:
+            releases.add_assignment(course, connection, name)
+        if releases.late_policy(connection, name) is None:
+            releases.save_late_policy(connection, name, LatePolicy.configured(course))
+        edit = Edit(course, connection, read_outline(connection, name), author or this_user())
+        yield edit
+        log.add_lines(connection, edit.lines)
+
+
+def _loggable(entry: Entry, cell: Callable[[Key], str]) -> dict[tuple[str, str], object]:
+    """The values whose changes the log follows, by what they are and by their cell."""
+    automatic = sum(row.automatic or 0 for row in entry.scores.values()) if entry.scores else None
+    return {
+        ("automatic points", ""): automatic,
+        ("extension", ""): entry.extension,
+        **{
+            ("mark", cell(key)): _row_text(row) for key, row in entry.scores.items() if row.has_mark
+        },
+        **{("comment", cell(key)): text for key, text in entry.comments.items()},
+        **{(f"hold on {kind}", subject): choice for _, kind, subject, choice in entry.decisions},
+    }
+
+
+def _row_text(row: ScoreRow) -> str:
+    return _mark_text(row.manual, row.extra_credit) + " (to be marked again)" * row.is_outdated
+
+
+def _mark_text(score: float | None, extra_credit: float | None) -> str:
+    return f"{_text(score)} + {extra_credit:g} extra".lstrip() if extra_credit else _text(score)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
