@@ -46,6 +46,7 @@ class CellRunner:
         self.replaced_functions: dict[str, Any] = {}
         self.loop: asyncio.AbstractEventLoop | None = None
         self.has_failed = False
+        self.stderr = sys.stderr
         self.guard.flag = self._flag
         self.shell.on_error = lambda error: self._report(self._describe(error))
         if warm.has_checks:
@@ -202,6 +203,8 @@ class CellRunner:
             self.channel.wait()
 
     def _protect_course(self) -> None:
+        # Students redirect it to be rid of warnings, which would hide what a test reports.
+        sys.stderr = self.stderr
         self.guard.restore()
         # Where the instructor's code writes no file, no test can be waiting for a changed one.
         if not self.warm.may_write:

@@ -19,7 +19,7 @@ LONGEST_LINE = 300
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m")
 _REPORT = re.compile(
     r"""
-      Traceback\ \(most\ recent\ call\ last\)
+      ^(\S.*)?Traceback\ \(most\ recent\ call\ last\)   # pytest indents one that is only a warning
     | ^FAIL(ED)?\b(?!\W*0\b)                            # unittest, pytest
     | ^(ERROR|CRITICAL):[\w.]+:                         # logging
     | ^Failed\ example:                                 # doctest
