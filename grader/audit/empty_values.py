@@ -15,12 +15,16 @@ import numpy as np
 _serial = itertools.count(1001)
 
 
-def hollow(answer: Any, kind: str) -> Any:
+def without_content(answer: Any, kind: str) -> Any:
     """A stand-in for a function or a value, of one of the kinds in `degenerate.KINDS`."""
-    return _hollow_function(answer, kind) if inspect.isfunction(answer) else _unlike(answer, kind)
+    return (
+        _function_without_content(answer, kind)
+        if inspect.isfunction(answer)
+        else _unlike(answer, kind)
+    )
 
 
-def _hollow_function(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
+def _function_without_content(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         # The solution runs only to show the shape, so none of its effects may earn anything.
         try:
@@ -28,22 +32,22 @@ def _hollow_function(function: Callable[..., Any], kind: str) -> Callable[..., A
                 result = function(*copy.deepcopy(args), **copy.deepcopy(kwargs))
         except Exception:
             result = 0
-        if (hollowed := _emptied(result, kind)) is None:
+        if (emptied := _emptied(result, kind)) is None:
             raise NotImplementedError
-        return hollowed
+        return emptied
 
     return stand_in
 
 
 def _unlike(value: Any, kind: str) -> Any:
-    """A hollow value, but never the right one, which may well be 0 or empty."""
+    """A value without content, but never the right one, which may well be 0 or empty."""
     if isinstance(value, dict) and value and kind != "empty":
         return {key: _unlike(item, kind) for key, item in value.items()}
-    hollowed = _emptied(value, kind)
+    emptied = _emptied(value, kind)
     with contextlib.suppress(ValueError, TypeError):
-        if np.array_equal(hollowed, value) or repr(hollowed) == repr(value):
+        if np.array_equal(emptied, value) or repr(emptied) == repr(value):
             return None
-    return hollowed
+    return emptied
 
 
 def _emptied(value: Any, kind: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from grader.diagnosis.exercises import Exercise
 from grader.diagnosis.known_answers import KnownAnswer
 from grader.grading.reference import Reference
-from grader.notebook.syntax import outside_names
+from grader.notebook.names import code_facts
 
 
 def undeclared(
@@ -15,7 +15,7 @@ def undeclared(
     relies_on: dict[Exercise, set[str]] = {}
     for exercise in exercises:
         codes = [exercise.solution, *(one.code for one in right if one.exercise == exercise)]
-        read = {name for code in codes for name in outside_names(code)}
+        read = {name for code in codes for name in code_facts([code]).needed}
         names: set[str] = set()
         for earlier, further in relies_on.items():
             is_apart = earlier.notebook == exercise.notebook and earlier.tests != exercise.tests

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from grader.notebook.syntax import Code, Edit, bound_names, words
+from grader.notebook.names import statement_facts
+from grader.notebook.syntax import Code, Edit, words
 
 SOLUTION_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 NAMES = ("tmp", "res", "out", "val", "part", "step", "item", "cur", "found", "work", "aux", "got")
@@ -81,7 +82,7 @@ def _rename_locals(
 
 def _own_variables(function: ast.FunctionDef) -> set[str]:
     """The locals that appear as plain names only: never a parameter, an import or in a string."""
-    assigned = {name for statement in function.body for name in bound_names(statement)}
+    assigned = statement_facts(function.body).written
     stored, other = set(), set()
     for node in ast.walk(function):
         match node:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from grader.assignment.snapshot import Assignment, with_sources
-from grader.notebook.syntax import Code, bound_names
+from grader.notebook.names import statement_facts
+from grader.notebook.syntax import Code
 from grader.repair.repaired_submission import RepairedSubmission
 
 
@@ -26,7 +27,7 @@ class Exercise:
         """The names that the solution defines and that students are not given."""
         given = {ast.dump(statement) for statement in Code(self.given).tree.body}
         written = [part for part in Code(self.solution).tree.body if ast.dump(part) not in given]
-        return {name for statement in written for name in bound_names(statement)}
+        return statement_facts(written).written
 
 
 def exercises(assignment: Assignment) -> list[Exercise]:

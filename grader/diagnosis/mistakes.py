@@ -15,7 +15,7 @@ from grader.diagnosis.exercises import solved_but
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.files import write_whole
 from grader.grading.pipeline import Examiner, examine
-from grader.notebook.syntax import Code, bound_names, outside_names
+from grader.notebook.names import code_facts
 from grader.record.result import CellScore
 
 LIBRARIES = ("grader", "numpy", "pandas", "scikit-learn")
@@ -96,12 +96,13 @@ def is_telling(score: CellScore) -> bool:
 def _may_inherit(score: CellScore, earlier: Sequence[CellScore]) -> bool:
     """Whether the answer uses a failed earlier one that follow-through did not stand in for."""
     replaced = {name for verdict in score.verdicts for name in verdict.retried}
-    used = outside_names(score.answer) - replaced
+    used = code_facts([score.answer]).needed - replaced
     for other in reversed(earlier):
         if other.notebook != score.notebook or other.answer_ids == score.answer_ids:
             continue
-        if used & bound_names(Code(other.answer).tree):
+        facts = code_facts([other.answer])
+        if used & facts.written:
             if any(not verdict.passed for verdict in other.verdicts):
                 return True
-            used |= outside_names(other.answer) - replaced
+            used |= facts.needed - replaced
     return False

@@ -1,6 +1,7 @@
 """A rough reading of code: its top-level statements and the names they bind and use.
 
-Cells hold magics, syntax errors and hostile input, so this uses no Python parser.
+Repair must read cells that do not parse, such as half of a split function, so this uses no Python
+parser. For code that parses, see `names.py`.
 """
 
 import re

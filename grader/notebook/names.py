@@ -1,4 +1,4 @@
-"""What can be told about code cells without running them."""
+"""Which names code binds and reads, and what else its syntax tree tells without running it."""
 
 import ast
 import re
@@ -18,6 +18,12 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 # Some releases of Python 3.11 raise SystemError when two threads build syntax trees at once.
 _PARSING = threading.Lock()
+Scopes = tuple[set[str], ...]
+"""The names bound by each function or comprehension around a node, the innermost last."""
+
+
+class _ClassNames(set[str]):
+    pass
 
 
 @dataclass
@@ -32,6 +38,12 @@ class CodeFacts:
     """Names bound by a top-level def or class."""
     assigned: set[str] = field(default_factory=set)
     """Global names bound or deleted in any other way."""
+    aliases: set[str] = field(default_factory=set)
+    """Global names bound by an import, be it a conditional one."""
+    filled: set[str] = field(default_factory=set)
+    """Global names whose items are assigned to, as in `table["a"] = 1`."""
+    read: set[str] = field(default_factory=set)
+    """Global names whose value is used."""
     local: set[str] = field(default_factory=set)
     """Names bound inside a function, class or comprehension."""
     mentioned: set[str] = field(default_factory=set)
@@ -52,9 +64,19 @@ class CodeFacts:
         """The globals that the code makes, imports aside."""
         return self.defined | self.assigned
 
+    @property
+    def written(self) -> set[str]:
+        """The globals that the code makes or fills in, imports aside."""
+        return (self.names | self.filled) - self.aliases
+
+    @property
+    def needed(self) -> set[str]:
+        """The globals that the code reads and does not write."""
+        return self.read - self.written
+
     def effects(self) -> "CodeFacts":
-        """What the code does to its surroundings, without the words that could give it away."""
-        return replace(self, local=set(), mentioned=set(), called=set(), quoted=set())
+        """A copy for the warm process, without the names that would show how a solution works."""
+        return replace(self, read=set(), local=set(), mentioned=set(), called=set(), quoted=set())
 
 
 def parse(source: str) -> ast.Module | None:
@@ -85,8 +107,30 @@ def code_facts(sources: Iterable[str]) -> CodeFacts:
         found.moves |= "chdir" in source or "%cd" in source
         tree = parse(source)
         found.is_partial |= tree is None or "%run" in source or "%pylab" in source
-        for statement in tree.body if tree else ():
-            _visit(statement, found, found.assigned, is_top=True)
+        statement_facts(tree.body if tree else (), found)
+    return found
+
+
+def statement_facts(statements: Iterable[ast.stmt], found: CodeFacts | None = None) -> CodeFacts:
+    """The facts of statements that are taken to be a cell's own, added to `found` if given."""
+    found = found or CodeFacts()
+    uses: list[tuple[str, Scopes]] = []
+    # A student's tree may be deeper than Python's stack, so this does not recurse.
+    pending: list[tuple[ast.AST, Scopes, bool]] = [(each, (), True) for each in statements]
+    while pending:
+        node, scopes, is_top = pending.pop()
+        bound = _note(node, found, is_top, is_global=not scopes)
+        (found.local if scopes else found.assigned).update(bound)
+        if scopes:
+            scopes[-1].update(bound)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            uses.append((node.id, scopes))
+        if isinstance(node, SCOPES):
+            # The functions of a class do not see its names.
+            outer = tuple(scope for scope in scopes if not isinstance(scope, _ClassNames))
+            scopes = (*outer, _ClassNames() if isinstance(node, ast.ClassDef) else set())
+        pending += [(child, scopes, False) for child in ast.iter_child_nodes(node)]
+    found.read |= {name for name, scopes in uses if not any(name in scope for scope in scopes)}
     return found
 
 
@@ -97,35 +141,40 @@ def bound_by(node: ast.AST) -> list[str]:
     return [node.name] if isinstance(node, DEFINITIONS) else []
 
 
-def _visit(node: ast.AST, found: CodeFacts, scope: set[str], is_top: bool = False) -> None:
+def _note(node: ast.AST, found: CodeFacts, is_top: bool, is_global: bool) -> list[str]:
+    """Add what one node shows. Returns what it binds, but for top-level imports and definitions."""
     match node:
         case ast.Import(aliases) | ast.ImportFrom(names=aliases, level=0):
             package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = {package + alias.name for alias in aliases}
             found.imports |= names
-            found.required |= {name.partition(".")[0] for name in names if is_top}
             found.mentioned |= {alias.name for alias in aliases}
+            found.aliases.update(bound_by(node) if is_global else ())
             found.is_partial |= aliases[0].name == "*"
+            if not is_top:
+                return bound_by(node)
+            found.required |= {name.partition(".")[0] for name in names}
             for name, alias in zip(bound_by(node), aliases, strict=True):
-                if is_top:
-                    found.imported.add((name, package + (alias.name if alias.asname else name)))
-                else:
-                    scope.add(name)
+                found.imported.add((name, package + (alias.name if alias.asname else name)))
         case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            (found.defined if is_top else scope).add(node.name)
+            if not is_top:
+                return [node.name]
+            found.defined.add(node.name)
         case ast.Name(name, ast.Load()) | ast.Attribute(attr=name, ctx=ast.Load()):
             found.mentioned.add(name)
         case ast.Name(name) | ast.arg(name) | ast.ExceptHandler(name=str(name)):
-            scope.add(name)
+            return [name]
         case ast.MatchAs(name=str(name)) | ast.MatchStar(str(name)):
-            scope.add(name)
+            return [name]
         case ast.Global(declared):
             found.assigned.update(declared)
+            found.read.update(declared)
+        case ast.Subscript(ast.Name(name), ctx=ast.Store()) if is_global:
+            found.filled.add(name)
         case ast.Attribute(attr=name):
             found.patched.add(name)
         case ast.Call(ast.Name(name)):
             found.called.add(name)
         case ast.Constant(str(text)) if (name := text.rpartition(".")[2]).isidentifier():
             found.quoted.add(name)
-    for child in ast.iter_child_nodes(node):
-        _visit(child, found, found.local if isinstance(node, SCOPES) else scope)
+    return []

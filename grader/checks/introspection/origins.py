@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from types import CodeType
 
+from grader.notebook.names import DEFINITIONS, statement_facts
+
 
 def source(code: CodeType) -> str:
     """A function's text from its first decorator on, or "" if Python has not kept it.
@@ -46,15 +48,8 @@ def cell_bindings(code: CodeType) -> dict[str, bool]:
 
 @lru_cache(maxsize=64)
 def _bindings(cell: str) -> dict[str, bool]:
-    names = {}
-    for statement in ast.parse(cell).body:
-        if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            for node in ast.walk(statement):
-                if isinstance(node, ast.alias):
-                    names[node.asname or node.name.partition(".")[0]] = True
-                elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                    names[node.id] = False
-    return names
+    found = statement_facts(s for s in ast.parse(cell).body if not isinstance(s, DEFINITIONS))
+    return {name: name in found.aliases for name in found.assigned | found.aliases}
 
 
 def is_local(module: str) -> bool:
