@@ -14,10 +14,15 @@ RECORD_FILES = (TIMESTAMP_FILE, SECRET_FILE, NOTES_FILE)
 """What submitting and collecting write beside the student's own files."""
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Returns the names written. Where a file and a folder have one name, the later one is kept."""
+    written = []
+    for name in reversed(list(files)):
+        with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(files[name])
+            written.append(name)
+    return written
 
 
 def write_whole(path: Path, data: bytes) -> None:

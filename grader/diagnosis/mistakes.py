@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 
 import msgspec
 
@@ -11,6 +10,7 @@ from grader.assignment import file_format
 from grader.assignment.snapshot import Assignment
 from grader.checks.verdict import VerdictKind
 from grader.course.config import Course
+from grader.course.environment import libraries_digest
 from grader.diagnosis.exercises import solved_but
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.files import write_whole
@@ -18,7 +18,6 @@ from grader.grading.pipeline import Examiner, examine
 from grader.notebook.names import code_facts
 from grader.record.result import CellScore
 
-LIBRARIES = ("grader", "numpy", "pandas", "scikit-learn")
 SIGNATURE_FORMAT = 2
 
 
@@ -54,12 +53,7 @@ def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
     if not wrong or not assignment.solution:
         return Mistakes({})
     written = [(answer.exercise.label, answer.sentence, answer.code) for answer in wrong]
-    state = [
-        SIGNATURE_FORMAT,
-        assignment.digest,
-        written,
-        [version(library) for library in LIBRARIES],
-    ]
+    state = [SIGNATURE_FORMAT, assignment.digest, written, libraries_digest()]
     inputs = hashlib.sha256(msgspec.json.encode(state)).hexdigest()
     cache = course.private(assignment.name) / "mistakes"
     if (saved := file_format.load(cache, Mistakes)) and saved.inputs == inputs:

@@ -15,10 +15,9 @@ from pathlib import Path
 from grader.course import clock
 from grader.course.config import Course
 from grader.course.submitted_folder import NOTES_FILE, replacing
-from grader.engine.worker.workdir import write_files
 from grader.exchange import folders
 from grader.exchange.attempts import Attempt, Refused, read_attempt
-from grader.files import TIMESTAMP_FILE
+from grader.files import TIMESTAMP_FILE, write_files
 from grader.record import schedule
 
 TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"

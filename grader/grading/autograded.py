@@ -8,8 +8,7 @@ import msgspec
 
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
-from grader.engine.worker.workdir import write_files
-from grader.files import drafting
+from grader.files import drafting, write_files
 from grader.notebook.document import Notebook
 from grader.notebook.sanitize import make_safe
 

@@ -12,7 +12,6 @@ from nbgrader.exchange import ExchangeFactory, default
 from nbgrader.utils import get_username, parse_utc
 
 from grader.course.clock import as_timestamp
-from grader.engine.worker.workdir import write_files
 from grader.exchange import folders
 from grader.exchange.attempts import (
     SECRET,
@@ -23,7 +22,7 @@ from grader.exchange.attempts import (
     set_modes,
 )
 from grader.exchange.notices import Notice
-from grader.files import TIMESTAMP_FILE
+from grader.files import TIMESTAMP_FILE, write_files
 from grader.repair.submission import read_submission
 
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that

@@ -13,7 +13,8 @@ from grader.engine.sandbox import shims
 from grader.engine.transcript import Began, Compared, Done, Ready
 from grader.engine.worker.cell_runner import CellRunner
 from grader.engine.worker.warm_state import WarmState
-from grader.engine.worker.workdir import CourseFiles, remove_tree, write_files
+from grader.engine.worker.workdir import CourseFiles, remove_tree
+from grader.files import write_files
 
 
 def main(warm: WarmState, descriptor: int) -> None:

@@ -21,8 +21,9 @@ from grader.engine.sandbox import shims
 from grader.engine.sandbox.confinement import Sandbox, library_path
 from grader.engine.worker import child
 from grader.engine.worker.warm_state import WarmState
-from grader.engine.worker.workdir import remove_tree, write_files
+from grader.engine.worker.workdir import remove_tree
 from grader.errors import GraderError
+from grader.files import write_files
 
 
 def prepare(stream: BinaryIO, scratch: Path) -> WarmState:

@@ -4,20 +4,9 @@ import filecmp
 import os
 import shutil
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Returns the names written. Where a file and a folder have one name, the later one is kept."""
-    written = []
-    for name in reversed(list(files)):
-        with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(files[name])
-            written.append(name)
-    return written
 
 
 def remove_tree(top: Path) -> None:
