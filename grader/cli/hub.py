@@ -54,14 +54,14 @@ def doctor(
 ) -> None:
     """Check the sandbox, exchange, file modes, versions, time zone and hub roles."""
     from grader.course.config import Course
-    from grader.doctor import examine
+    from grader.doctor import diagnose
 
     if hub_config:
         require_jupyterhub()
     healthy = True
-    for subject, finding in examine(Course.load(), hub_config):
-        typer.echo(f"{finding.level:5}{subject}: {finding.text}")
-        if finding.fix:
-            typer.echo(f"     {finding.fix}")
-        healthy &= finding.level != "FAIL"
+    for subject, diagnosis in diagnose(Course.load(), hub_config):
+        typer.echo(f"{diagnosis.level:5}{subject}: {diagnosis.text}")
+        if diagnosis.fix:
+            typer.echo(f"     {diagnosis.fix}")
+        healthy &= diagnosis.level != "FAIL"
     raise typer.Exit(0 if healthy else 1)

@@ -72,6 +72,11 @@ class Course:
         return str(self.option("course_id", "")).strip()
 
     @property
+    def is_group_shared(self) -> bool:
+        """Whether the staff have accounts of their own, and share the course through a group."""
+        return bool(self.option("groupshared", False))
+
+    @property
     def db_url(self) -> str:
         return str(self.option("db_url", "") or f"sqlite:///{self.root / 'gradebook.db'}")
 
@@ -110,7 +115,7 @@ class Course:
     def private(self, assignment: str = "") -> Path:
         """The assignment's folder under `.grader/`, which only staff may read. Made on demand."""
         top = self.root / ".grader"
-        top.mkdir(mode=0o2770 if self.option("groupshared", False) else 0o700, exist_ok=True)
+        top.mkdir(mode=0o2770 if self.is_group_shared else 0o700, exist_ok=True)
         (top / assignment).mkdir(exist_ok=True)
         return top / assignment
 

@@ -14,7 +14,7 @@ from grader.course.config import Course
 def lock(course: Course, name: str) -> Iterator[None]:
     """Whoever changes an assignment's release, submissions or results holds this."""
     with ExitStack() as stack:
-        if course.option("groupshared", False):  # Another TA must be able to replace our files.
+        if course.is_group_shared:  # Another TA must be able to replace our files.
             before = os.umask(0o007)
             stack.callback(os.umask, before)
         guard = FileLock(course.private(name) / "lock", mode=0o660)

@@ -1,28 +1,29 @@
 """Put work in `submitted/` whole or not at all, and keep what was there before."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from grader.course.clock import read_timestamp
 from grader.course.config import Course
+from grader.files import NOTES_FILE as NOTES_FILE
+from grader.files import TIMESTAMP_FILE, replacing
 
-NOTES_FILE = "collection-notes.txt"
+TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
 
 
-@contextmanager
-def replacing(course: Course, name: str, student: str) -> Iterator[Path]:
+def submitted_time(folder: Path) -> datetime | None:
+    stamp = folder / TIMESTAMP_FILE
+    return read_timestamp(stamp.read_bytes()) if stamp.is_file() else None
+
+
+def holds_later_work(folder: Path, time: datetime | None) -> bool:
+    """Whether work from `time` must leave `folder` alone, whichever way each was handed in."""
+    present = submitted_time(folder)
+    return bool(time and present and present > time)
+
+
+def replacing_submission(course: Course, name: str, student: str) -> AbstractContextManager[Path]:
     """An empty folder that becomes the student's submission when the block ends well."""
-    target = course.folder("submitted", name, student)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.mkdir()
-        yield draft
-        if target.exists():
-            replaced = course.private(name) / "replaced" / student
-            replaced.mkdir(parents=True, exist_ok=True)
-            shutil.move(target, replaced / f"{datetime.now(UTC):%Y-%m-%dT%H.%M.%S.%fZ}")
-        draft.rename(target)
+    kept = course.private(name) / "replaced" / student / f"{datetime.now(UTC):{TIME_IN_NAME}}"
+    return replacing(course.folder("submitted", name, student), keep_as=kept)

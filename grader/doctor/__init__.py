@@ -6,12 +6,12 @@ from pathlib import Path
 
 from grader.course.config import Course
 from grader.doctor import access, permissions, software
-from grader.doctor.finding import Finding
+from grader.doctor.diagnosis import Diagnosis
 from grader.errors import GraderError
 
 
-def examine(course: Course, hub_config: Path | None = None) -> Iterator[tuple[str, Finding]]:
-    subjects: dict[str, Callable[[Course], Iterator[Finding]]] = {
+def diagnose(course: Course, hub_config: Path | None = None) -> Iterator[tuple[str, Diagnosis]]:
+    subjects: dict[str, Callable[[Course], Iterator[Diagnosis]]] = {
         "versions": software.versions,
         "sandbox": software.sandbox,
         "nbgrader": software.buttons,
@@ -23,10 +23,10 @@ def examine(course: Course, hub_config: Path | None = None) -> Iterator[tuple[st
     }
     for subject, look in subjects.items():
         try:
-            for finding in look(course):
-                yield subject, finding
+            for diagnosis in look(course):
+                yield subject, diagnosis
         except GraderError as error:
             text, _, fix = str(error).partition("\n")
-            yield subject, Finding("FAIL", text, fix)
+            yield subject, Diagnosis("FAIL", text, fix)
         except OSError as error:
-            yield subject, Finding("FAIL", str(error), "Run doctor as the course's account.")
+            yield subject, Diagnosis("FAIL", str(error), "Run doctor as the course's account.")

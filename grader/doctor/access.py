@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 from traitlets.config import Config
 
 from grader.course.config import Course, read_config
-from grader.doctor.finding import Finding
+from grader.doctor.diagnosis import Diagnosis
 from grader.errors import GraderError
 from grader.exchange import folders, operations
 from grader.gradebook.students import enrolled
@@ -23,18 +23,18 @@ ONE_ACCOUNT_SPAWNERS = ("simple", "docker", "kube", "swarm")
 SET_UP = "Call grader.hub.site.set_up last in jupyterhub_config.py, and restart the hub."
 
 
-def accounts(course: Course) -> Iterator[Finding]:
-    if operations.has_plug_in(course) or not operations.has_exchange(course):
-        yield Finding("ok", "students need no Unix accounts")
+def accounts(course: Course) -> Iterator[Diagnosis]:
+    if operations.is_custom(course) or not operations.has_exchange(course):
+        yield Diagnosis("ok", "students need no Unix accounts")
     elif folders.is_trial(course):
-        yield Finding("note", f"this is the try-out hub's exchange, and {SHARED}", NGSHARE)
+        yield Diagnosis("note", f"this is the try-out hub's exchange, and {SHARED}", NGSHARE)
     elif sign := sign_of_sharing(course):
-        yield Finding("FAIL", f"{sign}, and {SHARED}", NGSHARE)
+        yield Diagnosis("FAIL", f"{sign}, and {SHARED}", NGSHARE)
     elif missing := [one.id for one in enrolled(course) if not folders.account(one.id)]:
         text = f"{len(missing)} on the roster have no Unix account here, such as {missing[0]}"
-        yield Finding("FAIL", f"{text}, and {SHARED}", NGSHARE)
+        yield Diagnosis("FAIL", f"{text}, and {SHARED}", NGSHARE)
     else:
-        yield Finding("ok", "everybody on the roster has a Unix account")
+        yield Diagnosis("ok", "everybody on the roster has a Unix account")
 
 
 def sign_of_sharing(course: Course) -> str:
@@ -55,53 +55,57 @@ def sign_of_sharing(course: Course) -> str:
     return ""
 
 
-def hub_roles(course: Course, hub_config: Path | None) -> Iterator[Finding]:
+def hub_roles(course: Course, hub_config: Path | None) -> Iterator[Diagnosis]:
     if hub_config:
         faults = list(configured_faults(course, read_config(hub_config.absolute())))
-        yield from faults or [Finding("ok", "complete, and none opens the Formgrader to the class")]
+        yield from faults or [
+            Diagnosis("ok", "complete, and none opens the Formgrader to the class")
+        ]
     elif os.environ.get("JUPYTERHUB_SERVICE_NAME") == course.course_id:
         yield live_roster(course)
     elif operations.has_exchange(course) and not folders.is_trial(course):
         fix = "Pass --hub-config jupyterhub_config.py, or run doctor in the Formgrader's terminal."
-        yield Finding("note", "not checked", fix)
+        yield Diagnosis("note", "not checked", fix)
     else:
-        yield Finding("ok", "no hub serves this course")
+        yield Diagnosis("ok", "no hub serves this course")
 
 
-def configured_faults(course: Course, c: Config) -> Iterator[Finding]:
+def configured_faults(course: Course, c: Config) -> Iterator[Diagnosis]:
     name, defined = course.course_id, roles.listed(c, "load_roles")
 
     def with_scope(*scopes: str) -> list[dict[str, Any]]:
         return [role for role in defined if set(scopes) & set(role.get("scopes", ()))]
 
     if not any(service["name"] == name for service in roles.listed(c, "services")):
-        yield Finding("FAIL", f"the hub has no Formgrader service named {name}", SET_UP)
+        yield Diagnosis("FAIL", f"the hub has no Formgrader service named {name}", SET_UP)
     opening = with_scope(roles.access_scope(name), "access:services")
     if not any(role.get("users") or role.get("groups") for role in opening):
-        yield Finding("FAIL", f"nobody has the scope {roles.access_scope(name)}", SET_UP)
+        yield Diagnosis("FAIL", f"nobody has the scope {roles.access_scope(name)}", SET_UP)
     students = {person.id for person in enrolled(course)}
     for role in opening:
         if both := sorted(students & set(role.get("users", ()))):
             text = f"on the roster, yet able to open the Formgrader: {', '.join(both)}"
-            yield Finding("note", text, "Unless they are staff, take them off `staff`.")
+            yield Diagnosis("note", text, "Unless they are staff, take them off `staff`.")
         if role["name"] == "user" or roles.students_group(name) in role.get("groups", ()):
             text = f"the role {role['name']} lets students open the Formgrader"
-            yield Finding("FAIL", text, "Take it from them, or limit it to other services.")
+            yield Diagnosis("FAIL", text, "Take it from them, or limit it to other services.")
     if "access:services" in roles.listed(c, "extra_user_scopes"):
         text = "extra_user_scopes lets students open the Formgrader"
-        yield Finding("FAIL", text, "Limit access:services there with !service=NAME.")
+        yield Diagnosis("FAIL", text, "Limit access:services there with !service=NAME.")
     if not any(name in role.get("services", ()) for role in with_scope("read:users:groups")):
-        yield Finding("FAIL", "the Formgrader lacks the scope read:users:groups", SET_UP)
+        yield Diagnosis("FAIL", "the Formgrader lacks the scope read:users:groups", SET_UP)
     for scope in roles.SERVER_SCOPES:
         if not any(role["name"] == "server" for role in with_scope(scope, "inherit")):
-            yield Finding("FAIL", f"the role server lacks the scope {scope}", SET_UP)
+            yield Diagnosis("FAIL", f"the role server lacks the scope {scope}", SET_UP)
     spawner = str(c.JupyterHub.get("spawner_class", ""))
     shares = any(word in spawner.lower() for word in ONE_ACCOUNT_SPAWNERS)
-    if shares and not operations.has_plug_in(course):
-        yield Finding("FAIL", f"{spawner} gives all one account by default, and {SHARED}", NGSHARE)
+    if shares and not operations.is_custom(course):
+        yield Diagnosis(
+            "FAIL", f"{spawner} gives all one account by default, and {SHARED}", NGSHARE
+        )
 
 
-def live_roster(course: Course) -> Finding:
+def live_roster(course: Course) -> Diagnosis:
     group = roles.students_group(course.course_id)
     request = Request(
         f"{os.environ['JUPYTERHUB_API_URL']}/groups/{quote(group)}",
@@ -114,5 +118,5 @@ def live_roster(course: Course) -> Finding:
         raise GraderError(f"the hub does not show the group {group}: {error}\n{SET_UP}") from error
     if absent := [one.id for one in enrolled(course) if one.id.lower() not in members]:
         text = f"{len(absent)} on the roster, such as {absent[0]}, are not in the group {group}"
-        return Finding("FAIL", text, "Restart the hub, or add them on its admin page.")
-    return Finding("ok", f"everybody on the roster is in the group {group}")
+        return Diagnosis("FAIL", text, "Restart the hub, or add them on its admin page.")
+    return Diagnosis("ok", f"everybody on the roster is in the group {group}")

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 
 from grader.course import clock
 from grader.course.config import CONFIG_FILE, Course
-from grader.doctor.finding import Finding
+from grader.doctor.diagnosis import Diagnosis
 from grader.engine.sandbox.confinement import unavailable
 
 DISTRIBUTION = "notebook-grader"
@@ -22,10 +22,10 @@ def installed(name: str) -> str | None:
         return None
 
 
-def versions(course: Course) -> Iterator[Finding]:
+def versions(course: Course) -> Iterator[Diagnosis]:
     if not installed(DISTRIBUTION):
         text = f"not checked, as pip does not know of {DISTRIBUTION}"
-        yield Finding("note", text, "In grader's source folder, run `pip install .`.")
+        yield Diagnosis("note", text, "In grader's source folder, run `pip install .`.")
         return
     faults = []
     for needed in map(Requirement, metadata.requires(DISTRIBUTION) or ()):
@@ -35,32 +35,32 @@ def versions(course: Course) -> Iterator[Finding]:
         if not version or not needed.specifier.contains(version, prereleases=True):
             text = f"{needed.name} is {version or 'not installed'}"
             faults.append(
-                Finding("FAIL", text, f"Run `pip install '{needed.name}{needed.specifier}'`.")
+                Diagnosis("FAIL", text, f"Run `pip install '{needed.name}{needed.specifier}'`.")
             )
     present = [f"{name} {version}" for name in SHOWN if (version := installed(name))]
-    yield from faults or [Finding("ok", ", ".join(present))]
+    yield from faults or [Diagnosis("ok", ", ".join(present))]
 
 
-def sandbox(course: Course) -> Iterator[Finding]:
+def sandbox(course: Course) -> Iterator[Diagnosis]:
     if reason := unavailable():
         fix = "Grade on Linux with Landlock enabled. For trusted work only, there is --no-sandbox."
-        yield Finding("FAIL", reason, fix)
+        yield Diagnosis("FAIL", reason, fix)
     else:
-        yield Finding("ok", "submissions run confined")
+        yield Diagnosis("ok", "submissions run confined")
 
 
-def buttons(course: Course) -> Iterator[Finding]:
+def buttons(course: Course) -> Iterator[Diagnosis]:
     if course.option("plugged_in", False, "GraderHub"):
-        yield Finding("ok", "its commands and buttons go through grader")
+        yield Diagnosis("ok", "its commands and buttons go through grader")
     else:
-        yield Finding(
+        yield Diagnosis(
             "FAIL",
             "its commands and buttons grade on their own, without repair or sandbox",
             f"End {CONFIG_FILE} with `from grader.hub import plug_in` and `plug_in(c)`.",
         )
 
 
-def time_zone(course: Course) -> Iterator[Finding]:
+def time_zone(course: Course) -> Iterator[Diagnosis]:
     zone = str(clock.timezone(course))
     now = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0)
     text = f"{zone}, where it is now {clock.show_time(course, now)}"
@@ -68,6 +68,6 @@ def time_zone(course: Course) -> Iterator[Finding]:
         fix = (
             f'For local time, set c.Deadlines.timezone = "Europe/Berlin" or such in {CONFIG_FILE}.'
         )
-        yield Finding("note", text, fix)
+        yield Diagnosis("note", text, fix)
     else:
-        yield Finding("ok", text)
+        yield Diagnosis("ok", text)

@@ -8,10 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from grader.file_tree import Refused as Refused
-from grader.file_tree import digest, is_ordinary, read_tree
-
-SECRET = "submission_secret.txt"
+from grader.file_tree import Refused, digest, is_ordinary, read_tree
 
 
 @dataclass

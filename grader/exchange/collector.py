@@ -6,7 +6,6 @@ of its student's reach. One attempt of each student is then copied to `submitted
 
 import errno
 import shutil
-import tempfile
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
@@ -14,13 +13,18 @@ from pathlib import Path
 
 from grader.course import clock
 from grader.course.config import Course
-from grader.course.submitted_folder import NOTES_FILE, replacing
+from grader.course.submitted_folder import (
+    TIME_IN_NAME,
+    holds_later_work,
+    replacing_submission,
+    submitted_time,
+)
 from grader.exchange import folders
-from grader.exchange.attempts import Attempt, Refused, read_attempt
-from grader.files import TIMESTAMP_FILE, write_files
+from grader.exchange.attempts import Attempt, read_attempt
+from grader.file_tree import Refused
+from grader.files import NOTES_FILE, TIMESTAMP_FILE, replacing, write_files
 from grader.record import schedule
 
-TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"
 # Between writing the timestamp and putting the folder in its place, on a busy server.
 SLACK = timedelta(seconds=10)
 
@@ -51,7 +55,7 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
     try:
         attempt = read_attempt(entry, 1000 * course.option("max_dir_size", 100_000))
     except Refused as refusal:
-        return [f"{entry.name!r} was not collected: {refusal}."]
+        return [f"{entry.name!r} was not collected: it {refusal}."]
     if not attempt.files.get(TIMESTAMP_FILE):
         return [f"{entry.name!r} was not collected: it is only partly copied."]
     owner = folders.account_name(attempt.owner)
@@ -74,15 +78,13 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
     files[TIMESTAMP_FILE] = clock.as_timestamp(time)
     if notes:
         files[NOTES_FILE] = "".join(f"{note}\n" for note in notes).encode()
-    shelf.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=private) as scratch:
-        try:
-            write_files(Path(scratch, "draft"), files)
-        except OSError as error:
-            if error.errno != errno.ENAMETOOLONG:
-                raise
-            return [f"{entry.name!r} was not collected: a file's path in it is too long."]
-        Path(scratch, "draft").rename(shelf / f"{time:{TIME_IN_NAME}}+{receipt}")
+    try:
+        with replacing(shelf / f"{time:{TIME_IN_NAME}}+{receipt}") as draft:
+            write_files(draft, files)
+    except OSError as error:
+        if error.errno != errno.ENAMETOOLONG:
+            raise
+        return [f"{entry.name!r} was not collected: a file's path in it is too long."]
     return [f"{student if genuine else owner}: {note}" for note in notes]
 
 
@@ -101,7 +103,7 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
     student = attempts.name
     kept = {
         datetime.strptime(folder.name.partition("+")[0], TIME_IN_NAME): folder
-        for folder in attempts.iterdir()
+        for folder in attempts.glob("[!.]*")
     }
     if not kept:
         return False
@@ -111,12 +113,12 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
         time = max((other for other in kept if other <= due), default=time)
     target = course.folder("submitted", name, student)
     if target.exists():
-        timestamp = target / TIMESTAMP_FILE
-        present = clock.read_timestamp(timestamp.read_bytes()) if timestamp.exists() else None
-        newer_from_elsewhere = present and present > time and present not in kept
+        present = submitted_time(target)
+        # One of the student's own later attempts gives way, since it has missed the deadline.
+        newer_from_elsewhere = holds_later_work(target, time) and present not in kept
         if not update or present == time or newer_from_elsewhere:
             return False
-    with replacing(course, name, student) as draft:
+    with replacing_submission(course, name, student) as draft:
         shutil.copytree(kept[time], draft, dirs_exist_ok=True)
     return True
 

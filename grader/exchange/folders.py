@@ -1,12 +1,15 @@
 """Where a course's file exchange is, and who may do what in it. The layout is nbgrader's."""
 
 import os
-import pwd
 import stat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.course.config import CONFIG_FILE, Course
 from grader.errors import GraderError
+
+if TYPE_CHECKING:
+    from pwd import struct_passwd
 
 # nbgrader insists on a root that all may write. The sticky bit keeps them from moving a course.
 ROOT_MODE = 0o1777
@@ -37,6 +40,8 @@ def course_folder(course: Course) -> Path:
             "this course has no exchange.\n"
             f"Set it up on a hub, try `grader hub`, or set c.Exchange.root in {CONFIG_FILE}."
         )
+    if not hasattr(os, "getuid"):
+        raise GraderError("a file exchange needs Unix accounts.\nRun this on the hub, or in WSL.")
     if not course.course_id:
         raise GraderError(
             "the exchange needs the course's name.\n"
@@ -46,13 +51,13 @@ def course_folder(course: Course) -> Path:
 
 
 def modes(course: Course) -> dict[str, int]:
-    shared = 0o2070 if course.option("groupshared", False) else 0
+    shared = 0o2070 if course.is_group_shared else 0
     return {part: mode | shared for part, mode in MODES.items()}
 
 
 def outsiders(course: Course) -> int:
     """The bits of a mode that let in somebody who is not staff."""
-    return 0o007 if course.option("groupshared", False) else 0o077
+    return 0o007 if course.is_group_shared else 0o077
 
 
 def make_root(root: Path) -> None:
@@ -78,9 +83,7 @@ def prepare(course: Course) -> Path:
     make_root(folder.parent)
     folder.mkdir(exist_ok=True)
     owner = folder.lstat().st_uid
-    if owner not in (os.getuid(), course.root.stat().st_uid) and not course.option(
-        "groupshared", False
-    ):
+    if owner not in (os.getuid(), course.root.stat().st_uid) and not course.is_group_shared:
         raise GraderError(
             f"{folder} belongs to another account than the course does.\n"
             "Have an administrator remove it, or give it to the course's account."
@@ -98,10 +101,12 @@ def is_staff(uid: int, inbound: Path) -> bool:
     return uid in (0, inbound.stat().st_uid)
 
 
-def account(user: str | int) -> pwd.struct_passwd | None:
+def account(user: str | int) -> "struct_passwd | None":
     try:
+        import pwd  # Not at the top: Windows has none.
+
         return pwd.getpwuid(user) if isinstance(user, int) else pwd.getpwnam(user)
-    except KeyError:
+    except (KeyError, ImportError):
         return None
 
 

@@ -1,18 +1,21 @@
 """An assignment's due date as posted in the exchange, since students cannot read the gradebook."""
 
-import json
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import msgspec
+
 from grader.course.dates import to_local
 
+FORMAT = 1
 
-@dataclass(frozen=True)
-class Notice:
+
+class Notice(msgspec.Struct, frozen=True):
     due: datetime | None = None
     timezone: str = "UTC"
+    format: int = FORMAT
+    """Version 0.1.0 did not state it."""
 
     @staticmethod
     def path(folder: Path, name: str) -> Path:
@@ -20,15 +23,18 @@ class Notice:
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Notice":
-        """From a course's folder in the exchange. Stock nbgrader releases without a notice."""
-        if not cls.path(folder, name).is_file():
+        """From a course's folder in the exchange. Stock nbgrader releases without a notice.
+
+        One that is damaged or in a newer format counts as none, so that students can still submit.
+        """
+        try:
+            notice = msgspec.json.decode(cls.path(folder, name).read_bytes(), type=cls)
+        except (FileNotFoundError, msgspec.DecodeError):
             return cls()
-        data = json.loads(cls.path(folder, name).read_bytes())
-        return cls(data["due"] and datetime.fromisoformat(data["due"]), data["timezone"])
+        return notice if notice.format <= FORMAT else cls()
 
     def dumps(self) -> bytes:
-        due = self.due and self.due.isoformat()
-        return json.dumps({"due": due, "timezone": self.timezone}).encode()
+        return msgspec.json.encode(self)
 
     def local(self, utc: datetime) -> datetime:
         return to_local(utc, ZoneInfo(self.timezone))

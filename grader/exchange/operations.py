@@ -1,4 +1,4 @@
-"""What commands ask of the course's exchange: our file exchange, or a plug-in such as ngshare's."""
+"""What commands ask of the exchange: our file exchange, or a custom one such as ngshare."""
 
 import logging
 import sys
@@ -15,20 +15,21 @@ from grader.files import TIMESTAMP_FILE
 
 
 def has_exchange(course: Course) -> bool:
-    return has_plug_in(course) or folders.locate(course) is not None
+    return is_custom(course) or folders.locate(course) is not None
 
 
-def has_plug_in(course: Course, action: str = "collect") -> bool:
+def is_custom(course: Course, action: str = "collect") -> bool:
+    """Whether the configuration names another exchange's class for `action`."""
     return course.option(action, None, "ExchangeFactory") is not None
 
 
 def publish_release(course: Course, name: str) -> None:
     """Let students fetch the release, and see its due date."""
-    if not has_plug_in(course, "release_assignment"):
+    if not is_custom(course, "release_assignment"):
         publisher.publish_release(course, name)
         return
     try:
-        run_plug_in(course, name, "release_assignment")
+        run_custom(course, name, "release_assignment")
     except GraderError as error:
         raise GraderError(
             f"{error}\nCollect before you give that command --force: "
@@ -38,11 +39,11 @@ def publish_release(course: Course, name: str) -> None:
 
 def collect(course: Course, name: str) -> Collected:
     """Bring `submitted/` up to date. The caller holds the assignment's lock."""
-    if not has_plug_in(course):
+    if not is_custom(course):
         publisher.publish_due_dates(course)
         return collector.collect(course, name)
     before = timestamps(course, name)
-    run_plug_in(course, name, "collect", logging.ERROR, update=True)
+    run_custom(course, name, "collect", logging.ERROR, update=True)
     after = timestamps(course, name)
     return Collected(
         collected=[student for student in after if after[student] != before.get(student)],
@@ -52,9 +53,9 @@ def collect(course: Course, name: str) -> Collected:
 
 def publish_feedback(course: Course, name: str) -> Published:
     """Let each student fetch the pages in their folder under `feedback/`."""
-    if not has_plug_in(course, "release_feedback"):
+    if not is_custom(course, "release_feedback"):
         return publisher.publish_feedback(course, name)
-    run_plug_in(course, name, "release_feedback")
+    run_custom(course, name, "release_feedback")
     students = course.students(name)
     return Published([one for one in students if course.folder("feedback", name, one).is_dir()])
 
@@ -69,10 +70,13 @@ def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
     }
 
 
-def run_plug_in(
+def run_custom(
     course: Course, name: str, action: str, failure: int = logging.WARNING, **settings: Any
 ) -> None:
-    """A message of the level `failure` counts as one: ngshare logs them and returns as usual."""
+    """Run a custom exchange's step, and fail if it logs at the level `failure` or above.
+
+    ngshare reports its failures only in the log, and returns as usual.
+    """
     from nbgrader.auth import Authenticator
     from nbgrader.coursedir import CourseDirectory
     from nbgrader.exchange import ExchangeError, ExchangeFactory
@@ -95,6 +99,6 @@ def run_plug_in(
         step.log.error("%s", error)
     if complaints.buffer:
         raise GraderError(
-            f"the exchange plug-in failed: {complaints.buffer[0].getMessage()}\n"
+            f"the custom exchange failed: {complaints.buffer[0].getMessage()}\n"
             f"`nbgrader {action} {name}` shows more."
         )

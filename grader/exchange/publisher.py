@@ -4,7 +4,6 @@ import hashlib
 import html
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,9 +12,9 @@ from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import folders
-from grader.exchange.attempts import SECRET, set_modes
+from grader.exchange.attempts import set_modes
 from grader.exchange.notices import Notice
-from grader.files import write_whole
+from grader.files import SECRET_FILE, replacing, write_whole
 from grader.gradebook import database, releases
 
 
@@ -34,33 +33,30 @@ def publish_release(course: Course, name: str) -> Path:
         raise GraderError(f"the exchange cannot carry a name with a '+'.\nRename {name}.")
     folder = folders.prepare(course)
     target = folder / "outbound" / name
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        draft = Path(scratch, "draft")
-        shutil.copytree(release, draft, ignore=shutil.ignore_patterns(*course.ignore))
+    with replacing(target) as draft:
+        ignore = shutil.ignore_patterns(*course.ignore)
+        shutil.copytree(release, draft, ignore=ignore, dirs_exist_ok=True)
         set_modes(draft, files=0o644, folders=folders.modes(course)["outbound"])
-        if target.exists():
-            target.rename(Path(scratch, "old"))
-        draft.rename(target)
     publish_due_dates(course)
     return target
 
 
-def current_notices(course: Course) -> dict[Path, bytes]:
+def current_notices(course: Course) -> dict[str, Notice]:
     """What the exchange should say of each assignment in it."""
     folder = folders.course_folder(course)
     if not database.exists(course):
         return {}
     zone = str(clock.timezone(course))
     return {
-        Notice.path(folder, release.name): Notice(releases.due(course, release.name), zone).dumps()
-        for release in folder.glob("outbound/*")
+        release.name: Notice(releases.due(course, release.name), zone)
+        for release in folder.glob("outbound/[!.]*")
     }
 
 
 def publish_due_dates(course: Course) -> None:
-    folders.prepare(course)
-    for path, notice in current_notices(course).items():
-        post(path, notice)
+    folder = folders.prepare(course)
+    for name, notice in current_notices(course).items():
+        post(Notice.path(folder, name), notice.dumps())
 
 
 def publish_feedback(course: Course, name: str, students: str = "*") -> Published:
@@ -71,10 +67,10 @@ def publish_feedback(course: Course, name: str, students: str = "*") -> Publishe
         pages = {page.stem: page.read_bytes() for page in sorted(folder.glob("*.html"))}
         if not pages or not fnmatchcase(student, students):
             continue
-        if not (folder / SECRET).is_file():
+        if not (folder / SECRET_FILE).is_file():
             outcome.not_from_exchange.append(student)
             continue
-        secret = (folder / SECRET).read_bytes()
+        secret = (folder / SECRET_FILE).read_bytes()
         handed_in = sorted(course.folder("submitted", name, student).glob("*.ipynb"))
         for notebook, page in as_handed_in(pages, [path.stem for path in handed_in]).items():
             # nbgrader's own name for the page. Only the student knows the secret.

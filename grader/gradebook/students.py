@@ -8,7 +8,6 @@ from difflib import get_close_matches
 import sqlalchemy as sa
 
 from grader.course.config import Course
-from grader.course.roster.directory import Directory
 from grader.course.roster.identity import Person, Register
 from grader.errors import GraderError
 from grader.gradebook import database
@@ -52,7 +51,7 @@ def registering(course: Course) -> Iterator[Register]:
 def find_student(course: Course, name: str, who: str) -> Person:
     """The student whom a TA means, among those enrolled and those who handed the assignment in."""
     people = {each.id: each for each in (*map(Person, course.students(name)), *enrolled(course))}
-    found = Directory(people.values()).find(who)
+    found = Register(people.values()).labelled(who)
     if len(found) == 1:
         return found[0]
     if found:

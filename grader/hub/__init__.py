@@ -1,4 +1,4 @@
-"""JupyterHub set-up and the plug-ins that nbgrader calls.
+"""The set-up of a JupyterHub, and the switch that sends nbgrader's commands through grader.
 
 `plug_in` is the call for nbgrader_config.py, and `site.set_up` the one for jupyterhub_config.py.
 """

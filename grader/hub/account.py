@@ -19,7 +19,7 @@ from grader.gradebook.students import enrol, enrolled
 def prepare(root: Path, sheet: Path | None) -> dict[str, str | list[str]]:
     course = Course.load()
     course.root.chmod(stat.S_IMODE(course.root.stat().st_mode) & ~folders.outsiders(course))
-    if not operations.has_plug_in(course):
+    if not operations.is_custom(course):
         folders.link(course, root)
         if (own := folders.course_folder(course).parent).resolve() != root.resolve():
             raise GraderError(

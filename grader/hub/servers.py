@@ -30,7 +30,7 @@ def config_path(kind: str) -> str:
     return os.pathsep.join([str(folder / kind), str(folder / "all")])
 
 
-def require_plain(course_id: str) -> None:
+def require_usable_name(course_id: str) -> None:
     """The name goes into addresses, and into the names and scopes of roles."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", course_id):
         raise GraderError(
@@ -43,7 +43,7 @@ def add_formgrader(
     c: Config, course_id: str, folder: Path, exchange: Path, account: str = ""
 ) -> dict[str, Any]:
     """One JupyterLab in the course's folder, shared by its staff. Returns the hub's service."""
-    require_plain(course_id)
+    require_usable_name(course_id)
     for other in roles.listed(c, "services"):
         if other["name"].lower() == course_id.lower():
             raise GraderError(

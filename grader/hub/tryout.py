@@ -36,7 +36,7 @@ LOOPBACK = "127.0.0.1"
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrialHub:
     course_id: str
     root: str
     exchange: str
@@ -64,8 +64,8 @@ def state_folder(course: Course) -> Path:
     return course.private(folders.trial_exchange(course).parent.name)
 
 
-def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
-    servers.require_plain(course.course_id)
+def plan_hub(course: Course, port: int, students: Sequence[str]) -> TrialHub:
+    servers.require_usable_name(course.course_id)
     for name in students:
         if name == STAFF or name != name.lower() or not VALID_ID.fullmatch(name):
             raise GraderError(
@@ -75,12 +75,12 @@ def plan_hub(course: Course, port: int, students: Sequence[str]) -> Plan:
     passwords = {name: secrets.token_urlsafe(9) for name in [STAFF, *students]}
     port = free_port(port)
     root = prepare_exchange(course)
-    return Plan(course.course_id, str(course.root), str(root), port, passwords)
+    return TrialHub(course.course_id, str(course.root), str(root), port, passwords)
 
 
 def prepare_exchange(course: Course) -> Path:
     own, linked = folders.trial_exchange(course), course.exchange_link
-    if operations.has_plug_in(course) or (linked.is_dir() and linked.resolve() != own.resolve()):
+    if operations.is_custom(course) or (linked.is_dir() and linked.resolve() != own.resolve()):
         raise GraderError(
             "this course is served by a real hub, and trial submissions would mix with its class."
             "\nTry a copy of the course instead."
@@ -104,7 +104,7 @@ def free_port(port: int) -> int:
         ) from error
 
 
-def serve(course: Course, plan: Plan, announce: Callable[[], None]) -> None:
+def serve(course: Course, plan: TrialHub, announce: Callable[[], None]) -> None:
     """Run the hub until we are interrupted, and call `announce` as soon as it answers."""
     state = state_folder(course)
     with (state / "hub.log").open("wb") as log:
@@ -146,7 +146,7 @@ def only_one(course: Course) -> Iterator[None]:
         yield
 
 
-def answers(plan: Plan) -> bool:
+def answers(plan: TrialHub) -> bool:
     connection = HTTPConnection(LOOPBACK, plan.port, timeout=5)
     try:
         connection.request("GET", f"/services/{plan.course_id}/api")
@@ -167,7 +167,7 @@ class Passwords(Authenticator):  # type: ignore[misc]
         return name if matches else None
 
 
-def configuration(plan: Plan) -> Config:
+def configuration(plan: TrialHub) -> Config:
     c = Config()
     c.JupyterHub.bind_url = plan.url
     c.JupyterHub.hub_bind_url = f"http://{LOOPBACK}:{random_port()}"
@@ -197,5 +197,5 @@ def configuration(plan: Plan) -> Config:
 
 
 if __name__ == "__main__":
-    config = configuration(Plan(**json.loads(os.environ.pop(PLAN))))
+    config = configuration(TrialHub(**json.loads(os.environ.pop(PLAN))))
     JupyterHub.instance(config=config).launch_instance([])

@@ -1,7 +1,7 @@
 """The one place that reaches into nbgrader, so that its commands and buttons run our code.
 
 nbgrader's own hooks come too late: before the first preprocessor runs, it has skipped renamed
-notebooks and followed links. tests/hub holds this to the versions that pyproject.toml allows.
+notebooks and followed links. The tests hold this to the versions that pyproject.toml allows.
 """
 
 from collections.abc import Callable
@@ -23,12 +23,13 @@ Method = Callable[..., Any]
 # Jupyter's servers read the configuration again for every request.
 @cache
 def install() -> None:
+    # Our release's Generator is a subclass, with a `start` of its own so as not to come back here.
     GenerateAssignment.start = staff_steps.generate_assignment
     Autograde.start = staff_steps.autograde
     GenerateFeedback.start = staff_steps.generate_feedback
     Validator.validate = validate_button.validate
 
-    # Only defaults change, so a plug-in that any configuration file names, such as ngshare's, wins.
+    # Only defaults change, so a custom exchange that a configuration file names still wins.
     ExchangeFactory.release_assignment.default_value = staff_steps.ReleaseAssignment
     ExchangeFactory.collect.default_value = staff_steps.Collect
     ExchangeFactory.release_feedback.default_value = staff_steps.ReleaseFeedback

@@ -1,13 +1,13 @@
-"""What nbgrader's staff commands and the Formgrader's buttons do once `redirect` is installed.
+"""What nbgrader's staff commands and the Formgrader's buttons do once `patches` are installed.
 
 The steps import what they need when they run, because students' servers load this module too.
 """
 
 import copy
+import fnmatch
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
 
@@ -45,19 +45,19 @@ def reporting(step: Any, failure: type[Exception]) -> Iterator[Course]:
 def assignments(converter: Any, course: Course) -> Iterator[str]:
     """Each assignment that the converter is asked for, between the course's own hooks."""
     pattern = converter.coursedir.assignment_id
-    for name in matching(course.assignments(), pattern) or [course.require(pattern)]:
+    for name in fnmatch.filter(course.assignments(), pattern) or [course.require(pattern)]:
         converter.run_pre_convert_hook()
         yield name
         converter.run_post_convert_hook()
 
 
 def chosen_students(converter: Any, course: Course, name: str) -> list[str]:
-    """None stands for the whole class, as it does in our own steps."""
+    """The students that the converter is asked for. An empty list means the whole class."""
     pattern = converter.coursedir.student_id
     if pattern == "*":
         return []
     everyone = course.students(name)
-    return [pattern] if pattern in everyone else matching(everyone, pattern) or [pattern]
+    return [pattern] if pattern in everyone else fnmatch.filter(everyone, pattern) or [pattern]
 
 
 def generate_assignment(converter: Any) -> None:
@@ -158,5 +158,5 @@ def follow_deadlines(step: Any) -> None:
     course = course_of(step)
     if database.exists(course):
         schedule.refresh_penalties(course)
-        if not operations.has_plug_in(course) and operations.has_exchange(course):
+        if not operations.is_custom(course) and operations.has_exchange(course):
             publisher.publish_due_dates(course)

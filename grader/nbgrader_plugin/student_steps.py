@@ -1,4 +1,4 @@
-"""What students' commands and JupyterLab panels do once `redirect` is installed."""
+"""What students' commands and JupyterLab panels do once `patches` are installed."""
 
 import os
 import secrets
@@ -12,22 +12,17 @@ from nbgrader.exchange import ExchangeFactory, default
 from nbgrader.utils import get_username, parse_utc
 
 from grader.course.clock import as_timestamp
+from grader.errors import GraderError
 from grader.exchange import folders
-from grader.exchange.attempts import (
-    SECRET,
-    Refused,
-    change_time,
-    flush,
-    read_attempt,
-    set_modes,
-)
+from grader.exchange.attempts import change_time, flush, read_attempt, set_modes
 from grader.exchange.notices import Notice
-from grader.files import TIMESTAMP_FILE, write_files
+from grader.file_tree import Refused
+from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_files
 from grader.repair.submission import read_submission
 
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that
-# text back with Fetch and Submit, so the date travels behind this mark and is cut off again.
-MARK = " · "
+# text back with Fetch and Submit, so the date travels behind this text, and is cut off.
+SEPARATOR = " · "
 
 
 class List(default.ExchangeList):  # type: ignore[misc]
@@ -54,7 +49,7 @@ class List(default.ExchangeList):  # type: ignore[misc]
     def deadline(self, info: dict[str, Any]) -> str:
         notice = self.notice(info)
         past = " (past)" if notice.is_late(datetime.now(UTC).replace(tzinfo=None)) else ""
-        return f"{MARK}{notice.deadline()}{past}" if notice.due else ""
+        return f"{SEPARATOR}{notice.deadline()}{past}" if notice.due else ""
 
     def receipt(self, info: dict[str, Any]) -> str:
         try:
@@ -66,7 +61,7 @@ class List(default.ExchangeList):  # type: ignore[misc]
 
 class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
     def start(self) -> None:
-        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(MARK)[0]
+        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(SEPARATOR)[0]
         super().start()
         # Classmates can enter a home folder that has Debian's traditional mode.
         Path(self.dest_path).chmod(0o700)
@@ -77,7 +72,7 @@ class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
 
 class Submit(default.ExchangeSubmit):  # type: ignore[misc]
     def start(self) -> None:
-        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(MARK)[0]
+        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(SEPARATOR)[0]
         super().start()
 
     def copy_files(self) -> None:
@@ -90,7 +85,9 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
             cache.chmod(0o700)
             with tempfile.TemporaryDirectory(prefix=".", dir=cache) as scratch:
                 receipt = self.deliver(student, Path(scratch, "copy"))
-        except (OSError, Refused, RuntimeError) as error:
+        except Refused as refusal:
+            self.fail(f"NOT submitted: the folder {refusal}. Mend that and submit again.")
+        except (OSError, GraderError, RuntimeError) as error:
             self.fail(f"NOT submitted: {error}. Mend that and submit again.")
         self.log.info(
             "Submitted as: %s %s %s",
@@ -111,7 +108,7 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
     def deliver(self, student: str, copy: Path) -> str:
         """Hand in whole or not at all, and only then keep the copy that the student sees listed."""
         self.do_copy(self.src_path, copy)
-        (copy / SECRET).write_text(secrets.token_hex(64))
+        (copy / SECRET_FILE).write_text(secrets.token_hex(64))
         attempt = read_attempt(copy, 1000 * self.coursedir.max_dir_size)
         self.require_gradable(copy)
         inbound, name = Path(self.inbound_path), self.coursedir.assignment_id
@@ -135,14 +132,14 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         return Notice.read(inbound.parent, name).receipt(time, attempt.receipt)
 
     def require_gradable(self, copy: Path) -> None:
-        """Now is when the student can still mend what grading would refuse."""
+        """Refuse what grading would refuse, while the student can still mend it."""
         submission = read_submission(copy, self.coursedir.ignore)
         if submission.refused:
-            raise Refused(submission.refused.rstrip("."))
+            raise GraderError(submission.refused.rstrip("."))
         for path in Path(self.src_path).glob("*.ipynb"):
             # nbgrader drops a file over its limit with a warning that the panel never shows.
             dropped = path.stat().st_size > 1000 * self.coursedir.max_file_size
             if dropped or path.name in submission.oversized:
-                raise Refused(f"{path.name} is too large; clear its outputs and save it")
+                raise GraderError(f"{path.name} is too large; clear its outputs and save it")
         if not any(copy.rglob("*.ipynb")):
-            raise Refused(f"there is no notebook in {self.src_path}")
+            raise GraderError(f"there is no notebook in {self.src_path}")

@@ -1,6 +1,7 @@
 """The Validate buttons and `nbgrader validate`, answered by the run that `grader check` makes."""
 
 import html
+import os
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,8 +21,9 @@ def validate(validator: Any, filename: str) -> Findings:
     from grader.grading.self_check import check_notebook
 
     try:
-        if read_notebook(Path(filename).read_bytes()).language != "python":
-            # The hub's other courses may teach R or Julia, and use the same button.
+        language = read_notebook(Path(filename).read_bytes()).language
+        # The hub's other courses may teach R or Julia, and Windows cannot run our engine.
+        if language != "python" or not hasattr(os, "fork"):
             return cast(Findings, stock_validate(validator, filename))
         scores = check_notebook(Path(filename))
     except (GraderError, Unreadable) as error:

@@ -47,6 +47,13 @@ class Unreadable(Exception):
         self.reason = reason
 
 
+def is_notebook(name: str, data: bytes = b"") -> bool:
+    """Browsers and mail programs add .txt or .json to the name, or drop its ending."""
+    if re.search(r"\.ipynb(\.txt|\.json)?$", name, re.IGNORECASE):
+        return True
+    return b'"nbformat"' in data[:300] + data[-300:] and b'"cell_type"' in data
+
+
 def read_notebook(data: bytes) -> Notebook:
     """Read nbformat 3 or 4. Parts that break the format are left out; the text is always kept."""
     document = _parse(data)
@@ -165,7 +172,7 @@ def _metadata(value: object) -> dict[str, Any]:
     """Metadata that can be written out again as JSON, cut off at the limits."""
     remaining = MAX_METADATA_ITEMS
 
-    def plain(item: object, depth: int) -> Any:
+    def kept(item: object, depth: int) -> Any:
         nonlocal remaining
         remaining -= 1
         if isinstance(item, str):
@@ -173,15 +180,15 @@ def _metadata(value: object) -> dict[str, Any]:
         if isinstance(item, int | float):
             return item if abs(item) < 2**63 and math.isfinite(item) else None
         if isinstance(item, dict) and depth:
-            return {_text(key): plain(item[key], depth - 1) for key in item if remaining > 0}
+            return {_text(key): kept(item[key], depth - 1) for key in item if remaining > 0}
         if isinstance(item, list) and depth:
-            return [plain(part, depth - 1) for part in item if remaining > 0]
+            return [kept(part, depth - 1) for part in item if remaining > 0]
         return None
 
     # What grading needs comes first, so that the limit never cuts it off.
     entries = _mapping(value)
     needed = {key: entries[key] for key in ("nbgrader", "kernelspec") if key in entries}
-    return _mapping(plain(needed | entries, MAX_METADATA_DEPTH)) if entries else {}
+    return _mapping(kept(needed | entries, MAX_METADATA_DEPTH)) if entries else {}
 
 
 def _text(value: object) -> str:

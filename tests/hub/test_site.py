@@ -13,7 +13,7 @@ from jupyterhub.spawner import LocalProcessSpawner
 from traitlets.config import Config
 
 from grader.course.config import Course
-from grader.doctor import examine
+from grader.doctor import diagnose
 from grader.exchange import folders
 from grader.hub.site import set_up
 
@@ -113,7 +113,7 @@ def test_a_course_that_holds_the_installation_is_not_locked_away(root, people, m
 
 
 def failures(root, hub_config=None):
-    found = examine(Course.load(root), hub_config)
+    found = diagnose(Course.load(root), hub_config)
     return {subject: finding for subject, finding in found if finding.level == "FAIL"}
 
 

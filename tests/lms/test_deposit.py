@@ -1,5 +1,6 @@
 """Collecting again, and downloads that are refused in whole or in part."""
 
+import json
 import struct
 import zipfile
 from pathlib import Path
@@ -145,7 +146,7 @@ def test_one_student_s_bad_zip_costs_nobody_else(own, cause):
 
 
 def test_file_names_cannot_send_commands_to_the_terminal():
-    assert "?]0;x?.txt" in collect({AL: "mine", "\x1b]0;x\x07.txt": ""})
+    assert r"\x1b]0;x\x07.txt" in collect({AL: "mine", "\x1b]0;x\x07.txt": ""})
 
 
 def test_the_course_s_own_folder_is_no_download():
@@ -154,3 +155,28 @@ def test_the_course_s_own_folder_is_no_download():
 
 def test_without_a_download_or_an_exchange_the_way_on_is_named():
     assert "--from" in grader("collect", "hw", status=1)
+
+
+LEDGER = Path(".grader/hw/receipts.json")
+
+
+def test_the_ledger_of_version_0_1_0_still_protects_a_ta_s_mending():
+    collect({AL: "broken"})
+    assert json.loads(LEDGER.read_text())["format"] == 1
+    digest = "4b0553576d35796e87c26dc170b128a44159f049196f2bae63a98af4a8f23dd4"
+    entry = {"digest": digest, "participant": "1", "version": 0}
+    LEDGER.write_text(json.dumps({"al-ex": entry, "format": {"participant": "2"}}))
+    Path("submitted/al-ex/hw/hw.ipynb").write_text("mended")
+    assert "1 unchanged" in collect({AL: "broken"})
+    assert submitted()["al-ex"]["hw.ipynb"] == "mended"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"format": 2}', "newer grader"), ('{"format": 1}', "is damaged"), ("[]", "is damaged")],
+)
+def test_a_ledger_that_cannot_be_read_stops_the_collection(text, cause):
+    collect({AL: "first"})
+    LEDGER.write_text(text)
+    assert cause in collect({AL: "second"}, status=1)
+    assert submitted()["al-ex"]["hw.ipynb"] == "first"

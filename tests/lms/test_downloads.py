@@ -98,7 +98,7 @@ def test_the_last_canvas_upload_counts_and_the_earlier_one_is_kept():
     assert (files["tools.py"], files["data-1.csv"]) == ("code", "data")
 
 
-def test_canvas_names_are_found_on_a_plain_roster():
+def test_canvas_names_are_found_on_a_generic_roster():
     roster = "id,first name,last name\njm,Jörg,Müller-Ex\n"
     said = collect({"müllerexjörg_1_9_hw.ipynb": "a", "other_2_8_hw.ipynb": "b"}, roster, status=1)
     assert work() == {"jm": "a"}
@@ -121,7 +121,7 @@ def test_ilias_folders_teams_repeats_and_peer_feedback():
     assert "remarks.txt" in said
 
 
-def test_plain_files_are_matched_by_id_address_number_or_name():
+def test_generic_files_are_matched_by_id_address_number_or_name():
     roster = (
         "login,name,email,Matrikelnummer\nal,Al Ex,,\nbo,Bo Ex,bo.ex@x.example,\n"
         "cy,Cy Ex,,7654321\njm,Jörg Müller,,\ndi,Di Ex,,\ned1,Ed Ex,,\ned2,Ed Ex,,\n"
@@ -147,9 +147,9 @@ def test_plain_files_are_matched_by_id_address_number_or_name():
 
 
 @pytest.mark.parametrize("shape", ["{}_2030_12_hw.ipynb", "hw_{}_Ex_{}/hw.ipynb"])
-def test_plain_names_that_resemble_an_lms_s_are_not_taken_for_them(shape):
+def test_generic_names_that_resemble_an_lms_s_are_not_taken_for_them(shape):
     said = collect({shape.format(name, 70 + n): name for n, name in enumerate(["al", "bo"])})
-    assert "plain download" in said
+    assert "generic download" in said
     assert sorted(work().values()) == ["al", "bo"]
 
 

@@ -77,7 +77,7 @@ def natural_ids(person: Person) -> list[str]:
 
 
 class Register:
-    """The enrolled students, with the means to recognise them in another list."""
+    """The enrolled students, with the means to recognise them in a list or by a label."""
 
     def __init__(self, enrolled: Iterable[Person]) -> None:
         self.people: dict[str, Person] = {}
@@ -98,6 +98,34 @@ class Register:
             found or self._by_name(person, taken, unsure[person.name_key])
             for person, found in zip(people, certain, strict=True)
         ]
+
+    def labelled(self, label: str) -> list[Person]:
+        """Those whom all of a file's name or a TA's words fit: an id, address, number or name."""
+        words = fold(label)
+        if words and label in self.people:
+            return [self.people[label]]
+        # An id that was made from a name says no more than the name, which may be shared.
+        if len(namesakes := self.named(label)) > 1:
+            return namesakes
+        key_and_name = {  # As in "Example_Alex_1234567".
+            student.id: student
+            for word in words
+            for student in self._having("words", word)
+            if set(words) <= {word, *fold(student.name)}
+        }
+        return (
+            self._having("words", " ".join(words))
+            or namesakes
+            or [key_and_name[student] for student in sorted(key_and_name)]
+        )
+
+    def named(self, name: str) -> list[Person]:
+        """Those with this name, in either order and however it is spaced."""
+        return self._having("spelling", run_together(name))
+
+    def add_label(self, student: str, label: str) -> None:
+        """Let `labelled` find the student by this too, such as a matriculation number."""
+        self._ids["words", " ".join(fold(label)).casefold()].add(student)
 
     def admit(self, people: Sequence[Person]) -> list[Person | None]:
         """Each person as enrolled, with what is new about them. None where it cannot be told."""
@@ -128,8 +156,10 @@ class Register:
     def _keep(self, person: Person) -> Person:
         self.people[person.id] = person
         name = ("name", person.name_key) if person.name else ("label", run_together(person.id))
-        for kind, value in (*_keys(person), name):
+        for kind, value in (*_keys(person), name, *(("spelling", s) for s in person.spellings)):
             self._ids[kind, value.casefold()].add(person.id)
+        for label in (person.id, person.email, person.email.partition("@")[0]):
+            self.add_label(person.id, label)
         return person
 
     def _having(self, kind: str, value: str) -> list[Person]:

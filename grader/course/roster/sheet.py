@@ -1,4 +1,4 @@
-"""The roster: read from a plain list or an LMS's grade sheet, and kept in the gradebook."""
+"""The roster: read from a generic list or an LMS's grade sheet."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.course.roster.identity import VALID_ID, Person, Register, run_together, split_name
-from grader.course.roster.tables import Row, Table, read_table
+from grader.course.roster.tables import SheetRow, Spreadsheet, read_table
 from grader.errors import GraderError
 
 HEADERS = {
@@ -27,14 +27,14 @@ PARTICIPANT = re.compile(r"(?:participant|teilnehmer)\D{0,8}(\d+)", re.IGNORECAS
 CANVAS_COLUMN = re.compile(r"(.*?)\s*\(\d+\)\s*")
 POINTS_POSSIBLE = "pointspossible"
 
-Kind = Literal["Moodle", "Canvas", "plain"]
+Kind = Literal["Moodle", "Canvas", "generic"]
 
 
 @dataclass(frozen=True)
-class Entry:
+class SheetEntry:
     """One student's row."""
 
-    row: Row
+    row: SheetRow
     person: Person
     participant: str
     """Moodle's number for the student, which holds for one assignment only."""
@@ -46,15 +46,15 @@ class Entry:
 @dataclass(frozen=True)
 class Sheet:
     kind: Kind
-    table: Table
-    entries: list[Entry]
+    table: Spreadsheet
+    entries: list[SheetEntry]
 
 
 def read_sheet(path: Path) -> Sheet:
     table = read_table(path, "|".join(HEADERS.values()).split("|"))
     columns = {role: table.column(*names.split("|")) for role, names in HEADERS.items()}
     kind = _kind(table)
-    if kind != "plain":
+    if kind != "generic":
         columns["id"] = table.column("identifier", "id")
     entries = []
     for row in table.rows:
@@ -75,12 +75,12 @@ def read_roster(path: Path) -> list[Person]:
     return [person for person in people if person]
 
 
-def distinct(entries: Sequence[Entry]) -> list[Entry]:
+def distinct(entries: Sequence[SheetEntry]) -> list[SheetEntry]:
     """One entry for each student, though a list may repeat a row."""
     return list({(entry.person, entry.participant): entry for entry in entries}.values())
 
 
-def _kind(table: Table) -> Kind:
+def _kind(table: Spreadsheet) -> Kind:
     ids = table.column("identifier", "id")
     if any(PARTICIPANT.fullmatch(row.get(ids)) for row in table.rows):
         return "Moodle"
@@ -89,7 +89,7 @@ def _kind(table: Table) -> Kind:
         or any(map(CANVAS_COLUMN.fullmatch, table.header))
         or any(POINTS_POSSIBLE in map(run_together, row.cells) for row in table.rows[:2])
     )
-    return "Canvas" if canvas and None not in (ids, table.column("section")) else "plain"
+    return "Canvas" if canvas and None not in (ids, table.column("section")) else "generic"
 
 
 def _is_student(kind: Kind, values: dict[str, str]) -> bool:
@@ -100,7 +100,7 @@ def _is_student(kind: Kind, values: dict[str, str]) -> bool:
     return any(value for role, value in values.items() if role != "submitted")
 
 
-def _entry(kind: Kind, row: Row, values: dict[str, str]) -> Entry:
+def _entry(kind: Kind, row: SheetRow, values: dict[str, str]) -> SheetEntry:
     # German lists put "Name" beside "Vorname".
     first, last = values["first"], values["last"] or values["name"]
     if not first and not values["last"]:
@@ -118,12 +118,12 @@ def _entry(kind: Kind, row: Row, values: dict[str, str]) -> Entry:
     person = Person(login or ("" if email else values["number"]), first, last, email, lms_user_id)
     if participant and person == Person():
         person = Person(f"participant-{participant}")
-    number = values["number"] or (values["id"] if kind == "plain" else "")
-    return Entry(row, person, participant, number, values["submitted"])
+    number = values["number"] or (values["id"] if kind == "generic" else "")
+    return SheetEntry(row, person, participant, number, values["submitted"])
 
 
-def _check(path: Path, entries: Sequence[Entry]) -> None:
-    seen: dict[str, Entry] = {}
+def _check(path: Path, entries: Sequence[SheetEntry]) -> None:
+    seen: dict[str, SheetEntry] = {}
     for entry in entries:
         person, line = entry.person, entry.row.line
         if person.id and not VALID_ID.fullmatch(person.id):

@@ -24,7 +24,7 @@ XLSX, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     line: int
     cells: list[str]
 
@@ -34,10 +34,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Spreadsheet:
     path: Path
     header: list[str]
-    rows: list[Row]
+    rows: list[SheetRow]
     """Those with anything in them, each as long as the header."""
     separator: str
 
@@ -47,7 +47,7 @@ class Table:
         return next((keys.index(key) for key in map(run_together, names) if key in keys), None)
 
 
-def read_table(path: Path, headers: Collection[str]) -> Table:
+def read_table(path: Path, headers: Collection[str]) -> Spreadsheet:
     """The table that starts at the row with the most of `headers` in it."""
     if not path.is_file():
         raise GraderError(f"there is no file {path}.\nGive the path of a CSV or xlsx file.")
@@ -72,7 +72,7 @@ def read_table(path: Path, headers: Collection[str]) -> Table:
         raise _too_large(path)
     # Tables that were pasted together repeat their header.
     body = [_fitted(path, row, len(header)) for row in body if row.cells != header]
-    return Table(path, header, body, separator)
+    return Spreadsheet(path, header, body, separator)
 
 
 def _too_large(path: Path) -> GraderError:
@@ -82,16 +82,16 @@ def _too_large(path: Path) -> GraderError:
     )
 
 
-def _fitted(path: Path, row: Row, width: int) -> Row:
+def _fitted(path: Path, row: SheetRow, width: int) -> SheetRow:
     if any(cell.strip() for cell in row.cells[width:]):
         raise GraderError(
             f"line {row.line} of {path} has more values than the header has columns.\n"
             "Put a value that holds the separator in double quotes."
         )
-    return Row(row.line, (row.cells + [""] * width)[:width])
+    return SheetRow(row.line, (row.cells + [""] * width)[:width])
 
 
-def _readings(path: Path, data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
+def _readings(path: Path, data: bytes) -> Iterator[tuple[str, Iterator[SheetRow]]]:
     """The ways to read the file: by each separator, or by each worksheet."""
     if data.startswith(XLSX):
         yield from ((",", iter(rows)) for rows in _worksheets(path, data))
@@ -115,7 +115,7 @@ def _decoded(data: bytes) -> str:
         return data.removeprefix(codecs.BOM_UTF8).decode("windows-1252", "replace")
 
 
-def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+def _csv_rows(path: Path, text: str, separator: str) -> Iterator[SheetRow]:
     # Moodle's worksheet holds whole text submissions, which pass csv's own limit of 128 kB.
     csv.field_size_limit(MAX_MB << 20)
     # A quote that is never closed takes the rest of the file with it, and so this last line.
@@ -128,11 +128,11 @@ def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
         if cells and cells[-1].endswith("\n\0"):
             raise GraderError(f"line {line} of {path} opens a quote that never ends.\nClose it.")
         if re.search(r"[^\s\0]", "".join(cells)):
-            yield Row(line, cells)
+            yield SheetRow(line, cells)
         line = reader.line_num + 1
 
 
-def _worksheets(path: Path, data: bytes) -> list[list[Row]]:
+def _worksheets(path: Path, data: bytes) -> list[list[SheetRow]]:
     import openpyxl
 
     try:
@@ -147,7 +147,7 @@ def _worksheets(path: Path, data: bytes) -> list[list[Row]]:
                 # Some programs state a sheet's size wrongly.
                 sheet.reset_dimensions()
                 rows = enumerate(islice(sheet.values, 2 * MAX_ROWS), start=1)
-                texts = (Row(n, [*map(_as_text, values[:MAX_COLUMNS])]) for n, values in rows)
+                texts = (SheetRow(n, [*map(_as_text, values[:MAX_COLUMNS])]) for n, values in rows)
                 sheets.append([row for row in texts if "".join(row.cells).strip()])
             return sheets
     except GraderError:

@@ -16,8 +16,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.file_tree import MAX_ENTRIES, MAX_NESTING, read_tree
-from grader.file_tree import Refused as Refused
+from grader.file_tree import MAX_ENTRIES, MAX_NESTING, Refused, read_tree
+from grader.notebook.parse import is_notebook
 from grader.repair import submission
 
 LITTER = re.compile("|".join(map(fnmatch.translate, submission.LITTER)))
@@ -44,7 +44,7 @@ SUBMISSION = Limit(submission.MAX_TOTAL_BYTES, MAX_ENTRIES)
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class DownloadedFile:
     parts: tuple[str, ...]
     size: int
     read: Callable[[], bytes]
@@ -54,16 +54,11 @@ class Item:
         return "/".join(self.parts)
 
 
-def is_notebook(name: str) -> bool:
-    # Browsers and mail programs add .txt or .json.
-    return bool(re.search(r"\.ipynb(\.txt|\.json)?$", name, re.IGNORECASE))
-
-
 def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def may_be_work(item: Item) -> bool:
+def may_be_work(item: DownloadedFile) -> bool:
     return is_notebook(item.parts[-1]) or is_zip(item.parts[-1])
 
 
@@ -74,7 +69,7 @@ def shared_folders(paths: Sequence[tuple[str, ...]]) -> int:
 
 
 @contextmanager
-def open_download(path: Path) -> Iterator[list[Item]]:
+def open_download(path: Path) -> Iterator[list[DownloadedFile]]:
     if not path.exists():
         raise GraderError(f"there is no file or folder {path}.\nGive the path of the download.")
     try:
@@ -89,13 +84,13 @@ def open_download(path: Path) -> Iterator[list[Item]]:
         ) from error
 
 
-def unzip(data: bytes, limit: Limit) -> list[Item]:
+def unzip(data: bytes, limit: Limit) -> list[DownloadedFile]:
     # An index of millions is not worth parsing. The margin is for litter, which does not count.
     limit.check(0, data.count(b"PK\x01\x02") // 50)
     return _within(limit, _zip_items(io.BytesIO(data)))
 
 
-def _within(limit: Limit, items: Iterable[Item]) -> list[Item]:
+def _within(limit: Limit, items: Iterable[DownloadedFile]) -> list[DownloadedFile]:
     kept, size = [], 0
     for item in items:
         if not any(map(LITTER.fullmatch, item.parts)):
@@ -113,7 +108,7 @@ def _parts(name: str) -> tuple[str, ...]:
     return tuple(part for part in parts if part not in ("", "."))
 
 
-def _zip_items(file: io.BufferedIOBase) -> Iterator[Item]:
+def _zip_items(file: io.BufferedIOBase) -> Iterator[DownloadedFile]:
     try:
         archive = zipfile.ZipFile(file)
     except DAMAGE as error:
@@ -128,7 +123,7 @@ def _zip_items(file: io.BufferedIOBase) -> Iterator[Item]:
             except UnicodeDecodeError:
                 name = raw.decode("cp850")
         if (parts := _parts(name)) and not name.endswith(("/", "\\")):
-            yield Item(parts, member.file_size, partial(_read_member, archive, member))
+            yield DownloadedFile(parts, member.file_size, partial(_read_member, archive, member))
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -146,7 +141,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise Refused("is damaged") from error
 
 
-def _folder_items(top: Path) -> list[Item]:
+def _folder_items(top: Path) -> list[DownloadedFile]:
     """Only folders are opened here: a file is read when its student's turn comes."""
     items = []
 
@@ -154,7 +149,7 @@ def _folder_items(top: Path) -> list[Item]:
         if stat.S_ISDIR(status.st_mode) and path.count("/") + 1 < MAX_NESTING:
             return not LITTER.fullmatch(path.rpartition("/")[2])
         name = os.fsencode(path).decode(errors="replace")
-        items.append(Item(_parts(name), status.st_size, partial(_read_file, top / path)))
+        items.append(DownloadedFile(_parts(name), status.st_size, partial(_read_file, top / path)))
         return False
 
     # The margin is for folders and litter, which do not count as files.

@@ -10,15 +10,16 @@ from grader.course import dates
 from grader.course.config import Course
 from grader.course.lock import lock
 from grader.course.roster.identity import Person
-from grader.course.roster.sheet import Entry, Sheet
+from grader.course.roster.sheet import Sheet, SheetEntry
 from grader.errors import GraderError
+from grader.file_tree import Refused
 from grader.files import TIMESTAMP_FILE
 from grader.gradebook.students import registering
 from grader.lms.download import ledger
-from grader.lms.download.archives import Refused, may_be_work, open_download
-from grader.lms.download.deposit import Arrival, Outcome, deposit
+from grader.lms.download.archives import may_be_work, open_download
+from grader.lms.download.deposit import Effect, LmsAttempt, deposit
 from grader.lms.download.layouts import Download, System, Upload, sort_files
-from grader.lms.download.ledger import Receipt
+from grader.lms.download.ledger import LedgerEntry
 from grader.lms.download.match_students import Matches, enrol_sheet, match_senders
 from grader.lms.download.unpack import unpack
 
@@ -26,7 +27,7 @@ from grader.lms.download.unpack import unpack
 @dataclass
 class Collection:
     system: System
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: dict[str, Effect] = field(default_factory=dict)
     missing: list[Person] = field(default_factory=list)
     newcomers: list[Person] = field(default_factory=list)
     """Those whom the download added to a roster that already had students."""
@@ -38,12 +39,13 @@ class Collection:
     ignored: list[str] = field(default_factory=list)
     """Files that are nobody's, and no notebook or zip."""
 
-
-@dataclass(frozen=True)
-class Delivery:
-    uploads: list[Upload]
-    participant: str
-    submitted: datetime | None
+    def note(self, attempt: LmsAttempt, effect: Effect, folder: Path) -> None:
+        self.outcomes[attempt.student] = effect
+        if not attempt.unpacked.notebooks:
+            self.problems.append(f"{attempt.student}: the submission has no notebook")
+        if not (folder / TIMESTAMP_FILE).exists():
+            self.untimed.append(attempt.student)
+            self.late += [attempt.student] * attempt.late
 
 
 def collect(
@@ -70,8 +72,19 @@ def collect(
             _refuse_no_match(source, download, matches, sheet)
         collection = _unplaced(download, matches)
         try:
-            for student, delivery in _deliveries(download, matches, rows, submitted).items():
-                _take(course, name, student, delivery, released, kept, force, collection)
+            for student, (uploads, participant) in _by_student(download, matches, rows).items():
+                late = any(upload.late for upload in uploads)
+                version = max(upload.version for upload in uploads)
+                try:
+                    unpacked = unpack(uploads, download.system, released)
+                    collection.problems += [f"{student}: {line}" for line in unpacked.left_out]
+                    attempt = LmsAttempt(student, unpacked, submitted.get(student), late, version)
+                    effect = deposit(course, name, attempt, kept.get(student, LedgerEntry()), force)
+                except Refused as reason:
+                    collection.problems.append(f"{student}: the submission {reason}")
+                    continue
+                kept[student] = LedgerEntry(unpacked.digest, participant, version)
+                collection.note(attempt, effect, course.folder("submitted", name, student))
         finally:
             ledger.save(course, name, kept)
     absent = set(rows or known) - {*course.students(name), *course.excluded_students}
@@ -105,7 +118,7 @@ def _refuse_own_folder(course: Course, name: str, source: Path) -> None:
         )
 
 
-def _times(sheet: Sheet, rows: Mapping[str, Entry], zone: tzinfo) -> dict[str, datetime]:
+def _times(sheet: Sheet, rows: Mapping[str, SheetEntry], zone: tzinfo) -> dict[str, datetime]:
     found = {}
     for student, entry in rows.items():
         if entry.submitted.strip("-–— "):
@@ -142,7 +155,7 @@ def _unplaced(download: Download, matches: Matches) -> Collection:
     collection = Collection(download.system)
     for sender, reason in matches.refused.items():
         for upload in download.uploads[sender]:
-            if download.system != "plain" or may_be_work(upload.item):
+            if download.system != "generic" or may_be_work(upload.item):
                 collection.problems.append(f"{upload.item.path} {reason}")
             else:
                 collection.ignored.append(upload.item.path)
@@ -155,24 +168,22 @@ def _unplaced(download: Download, matches: Matches) -> Collection:
 
 
 def _misfiled(
-    course: Course, name: str, rows: Mapping[str, Entry], kept: Mapping[str, Receipt]
+    course: Course, name: str, rows: Mapping[str, SheetEntry], kept: Mapping[str, LedgerEntry]
 ) -> list[str]:
     """Work that was placed by its name alone, and that the worksheet shows to be a namesake's."""
     owners = {entry.participant: student for student, entry in rows.items() if entry.participant}
     return [
         f"{folder} holds the work of {owner}, says the sheet; remove that folder"
-        for student, receipt in kept.items()
-        if (owner := owners.get(receipt.participant, student)) != student
+        for student, entry in kept.items()
+        if (owner := owners.get(entry.participant, student)) != student
         and (folder := course.folder("submitted", name, student)).exists()
     ]
 
 
-def _deliveries(
-    download: Download,
-    matches: Matches,
-    rows: Mapping[str, Entry],
-    submitted: Mapping[str, datetime],
-) -> dict[str, Delivery]:
+def _by_student(
+    download: Download, matches: Matches, rows: Mapping[str, SheetEntry]
+) -> dict[str, tuple[list[Upload], str]]:
+    """Each student's uploads and participant number."""
     uploads: dict[str, list[Upload]] = defaultdict(list)
     participants = {}
     for sender, students in matches.students.items():
@@ -180,33 +191,4 @@ def _deliveries(
             uploads[student] += download.uploads[sender]
             listed = rows[student].participant if student in rows else ""
             participants[student] = listed or sender.participant
-    return {s: Delivery(uploads[s], participants[s], submitted.get(s)) for s in sorted(uploads)}
-
-
-def _take(
-    course: Course,
-    name: str,
-    student: str,
-    delivery: Delivery,
-    released: set[str],
-    kept: dict[str, Receipt],
-    force: bool,
-    collection: Collection,
-) -> None:
-    late = any(upload.late for upload in delivery.uploads)
-    version = max(upload.version for upload in delivery.uploads)
-    try:
-        unpacked = unpack(delivery.uploads, collection.system, released)
-        collection.problems += [f"{student}: {line}" for line in unpacked.left_out]
-        arrival = Arrival(student, unpacked, delivery.submitted, late, version)
-        outcome = deposit(course, name, arrival, kept.get(student, Receipt()), force)
-    except Refused as reason:
-        collection.problems.append(f"{student}: the submission {reason}")
-        return
-    kept[student] = Receipt(arrival.digest, delivery.participant, version)
-    collection.outcomes[student] = outcome
-    if not unpacked.notebooks:
-        collection.problems.append(f"{student}: the submission has no notebook")
-    if not (course.folder("submitted", name, student) / TIMESTAMP_FILE).exists():
-        collection.untimed.append(student)
-        collection.late += [student] * late
+    return {student: (uploads[student], participants[student]) for student in sorted(uploads)}

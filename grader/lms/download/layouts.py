@@ -2,25 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from grader.course.roster.directory import Directory, label_pattern
-from grader.course.roster.identity import VALID_ID, Person, fold, split_name
+from grader.course.roster.identity import VALID_ID, Person, Register, fold, split_name
+from grader.file_tree import Refused
 from grader.lms.download.archives import (
     DOWNLOAD,
     SUBMISSION,
-    Item,
-    Refused,
+    DownloadedFile,
     is_zip,
     may_be_work,
     shared_folders,
     unzip,
 )
 
-System = Literal["Moodle", "Canvas", "ILIAS", "plain"]
+System = Literal["Moodle", "Canvas", "ILIAS", "generic"]
 
 MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 ANONYMOUS = re.compile(r"participant|teilnehmer.{0,3}in|teilnehmer", re.IGNORECASE)
@@ -29,6 +28,10 @@ CANVAS_ANONYMOUS = r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)"
 CANVAS_FILE = r"_(?:(?P<version>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 ILIAS = re.compile(r"(?P<last>[^_]+)_(?P<first>[^_]+)_(?P<login>.+)_(?P<id>\d+)")
 ILIAS_LATE = re.compile(r"(?:late|versp\w+)[\w ]{0,20}[ _]-[ _]", re.IGNORECASE)
+FILLER = (
+    r"final|copy|kopie|v\d+|untitled\d*|submissions?|submitted|abgaben?|solution|l(?:ö|oe)sung"
+    r"|(?:hw|homework|assignment|exercise|blatt|aufgabe|(?:ü|ue)bung)[ _-]?\d{0,2}"
+)
 EXTENSIONS = re.compile(r"(\.ipynb)?\.[A-Za-z]\w{0,4}$", re.IGNORECASE)
 
 
@@ -43,7 +46,9 @@ class Sender:
 
 @dataclass(frozen=True, slots=True)
 class Upload:
-    item: Item
+    """One file that a student gave the LMS."""
+
+    item: DownloadedFile
     parts: tuple[str, ...]
     """The path as the student had it."""
     late: bool = False
@@ -55,14 +60,18 @@ class Upload:
 class Download:
     system: System
     uploads: dict[Sender, list[Upload]]
-    strays: list[Item]
+    strays: list[DownloadedFile]
 
 
 Placed = Iterator[tuple[Sender, Upload]]
 
 
 def sort_files(
-    items: Sequence[Item], titles: Collection[str], known: Sequence[Person], *, unwrap: bool = True
+    items: Sequence[DownloadedFile],
+    titles: Collection[str],
+    known: Sequence[Person],
+    *,
+    unwrap: bool = True,
 ) -> Download:
     """`titles` are the names of the assignment and its notebooks, and `known` is the roster."""
     readers: dict[System, Callable[[], Placed]] = {
@@ -70,7 +79,7 @@ def sort_files(
         "Canvas": lambda: _canvas(items, {person.lms_user_id for person in known}),
         "ILIAS": lambda: _ilias(items, {person.id.casefold() for person in known}),
     }
-    filler = label_pattern(titles)
+    filler = _filler(titles)
     work = [item for item in items if may_be_work(item)]
     for system, reader in readers.items():
         placed = list(reader())
@@ -82,9 +91,16 @@ def sort_files(
         with suppress(Refused):
             SUBMISSION.check(work[0].size, 1)
             inner = sort_files(unzip(work[0].read(), DOWNLOAD), titles, known, unwrap=False)
-            if inner.system != "plain":
+            if inner.system != "generic":
                 return inner
-    return _download("plain", list(_plain(items, filler, Directory(known))), items)
+    return _download("generic", list(_generic(items, filler, Register(known))), items)
+
+
+def _filler(titles: Iterable[str]) -> re.Pattern[str]:
+    """What in a file's name is not the student's: `titles` of the assignment, and filler."""
+    spellings = ("[ _.-]?".join(re.findall(r"[^\W\d_]+|\d+", title)) for title in titles)
+    words = "|".join([*sorted(filter(None, spellings), key=len, reverse=True), FILLER])
+    return re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])|\(\d+\)", re.IGNORECASE)
 
 
 def _is_convincing(placed: list[tuple[Sender, Upload]], work: int, filler: re.Pattern[str]) -> bool:
@@ -100,7 +116,7 @@ def _is_convincing(placed: list[tuple[Sender, Upload]], work: int, filler: re.Pa
 
 
 def _download(
-    system: System, placed: list[tuple[Sender, Upload]], items: Sequence[Item]
+    system: System, placed: list[tuple[Sender, Upload]], items: Sequence[DownloadedFile]
 ) -> Download:
     uploads: dict[Sender, list[Upload]] = {}
     for sender, upload in placed:
@@ -116,7 +132,7 @@ def _first_match(
     return next(((depth, match) for depth, match in matches if match), None)
 
 
-def _moodle(items: Sequence[Item]) -> Placed:
+def _moodle(items: Sequence[DownloadedFile]) -> Placed:
     for item in items:
         if found := _first_match(MOODLE, item.parts):
             depth, match = found
@@ -129,7 +145,7 @@ def _moodle(items: Sequence[Item]) -> Placed:
                 yield Sender(name, person, participant), Upload(item, parts)
 
 
-def _canvas(items: Sequence[Item], user_ids: Collection[str]) -> Placed:
+def _canvas(items: Sequence[DownloadedFile], user_ids: Collection[str]) -> Placed:
     # A group's name can end in a number, and a file's name can start with one.
     shapes = (CANVAS_ANONYMOUS, CANVAS, CANVAS.replace(r"\w*?", r"\w*"))
     patterns = [re.compile(shape + CANVAS_FILE) for shape in shapes]
@@ -150,7 +166,7 @@ def _canvas(items: Sequence[Item], user_ids: Collection[str]) -> Placed:
             yield Sender(name, person), upload
 
 
-def _ilias(items: Sequence[Item], logins: Collection[str]) -> Placed:
+def _ilias(items: Sequence[DownloadedFile], logins: Collection[str]) -> Placed:
     found = [(item, *hit) for item in items if (hit := _first_match(ILIAS, item.parts[:-1]))]
     # Peer feedback lies beside the submissions, in folders of the same names.
     parents = Counter(item.parts[: min(depth, 2)] for item, depth, _ in found if may_be_work(item))
@@ -177,18 +193,20 @@ def _ilias_person(match: re.Match[str], logins: Collection[str]) -> Person:
     return person if VALID_ID.fullmatch(login) else replace(person, id="")
 
 
-def _plain(items: Sequence[Item], filler: re.Pattern[str], directory: Directory) -> Placed:
-    def label(item: Item, depth: int) -> str:
+def _generic(
+    items: Sequence[DownloadedFile], filler: re.Pattern[str], register: Register
+) -> Placed:
+    def label(item: DownloadedFile, depth: int) -> str:
         name = item.parts[depth][:255]
         name = EXTENSIONS.sub("", name) if depth == len(item.parts) - 1 else name
-        return name if directory.find(name) else filler.sub(" ", name).strip(" _.-")
+        return name if register.labelled(name) else filler.sub(" ", name).strip(" _.-")
 
     work = [item for item in items if may_be_work(item)]
     if not work:
         return
     # The folders that all files share are wrapping, unless there is just one student.
     shared = shared_folders([item.parts for item in work])
-    depths = [depth for depth in range(shared) if directory.find(label(work[0], depth))]
+    depths = [depth for depth in range(shared) if register.labelled(label(work[0], depth))]
     depths += [d for d in range(shared, -1, -1) if any(fold(label(item, d)) for item in work)]
     for item in items if depths else ():
         depth = depths[0]

@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.course.roster.directory import Directory
 from grader.course.roster.identity import VALID_ID, Person, Register, fold, split_name
-from grader.course.roster.sheet import Entry, Sheet, distinct
+from grader.course.roster.sheet import Sheet, SheetEntry, distinct
 from grader.errors import GraderError
 from grader.lms.download.archives import may_be_work
 from grader.lms.download.layouts import Download, Sender
-from grader.lms.download.ledger import Receipt
+from grader.lms.download.ledger import LedgerEntry
 
 NAMESAKES = "fits more than one student; pass the LMS's grade sheet as --roster"
 
@@ -23,10 +22,10 @@ class Matches:
 
 
 def recognised(
-    people: Sequence[tuple[Person, str]], register: Register, receipts: Mapping[str, Receipt]
+    people: Sequence[tuple[Person, str]], register: Register, ledger: Mapping[str, LedgerEntry]
 ) -> list[Person]:
     """The people, each with the id that their participant number was collected under before."""
-    earlier = {receipt.participant: student for student, receipt in receipts.items()}
+    earlier = {entry.participant: student for student, entry in ledger.items()}
     found = (register.people.get(earlier.get(number or "-", "")) for _, number in people)
     return [
         replace(person, id=student.id) if student and not student.contradicts(person) else person
@@ -35,11 +34,11 @@ def recognised(
 
 
 def enrol_sheet(
-    sheet: Sheet, register: Register, receipts: Mapping[str, Receipt]
-) -> dict[str, Entry]:
+    sheet: Sheet, register: Register, ledger: Mapping[str, LedgerEntry]
+) -> dict[str, SheetEntry]:
     """Each student's row, by id."""
     entries = distinct(sheet.entries)
-    people = recognised([(e.person, e.participant) for e in entries], register, receipts)
+    people = recognised([(e.person, e.participant) for e in entries], register, ledger)
     rows = {}
     for entry, student in zip(entries, register.admit(people), strict=True):
         if student is None or student.id in rows:
@@ -55,19 +54,20 @@ def match_senders(
     download: Download,
     register: Register,
     sheet: Sheet | None,
-    rows: Mapping[str, Entry],
-    receipts: Mapping[str, Receipt],
+    rows: Mapping[str, SheetEntry],
+    ledger: Mapping[str, LedgerEntry],
 ) -> Matches:
     """With a sheet, only students on the roster are matched. Without, newcomers are enrolled."""
     if sheet and sheet.kind == download.system == "Moodle":
         return _by_worksheet(list(download.uploads), sheet, rows)
-    directory = Directory(register.people.values(), {s: entry.number for s, entry in rows.items()})
-    if download.system == "plain":
-        return _by_label(download, register, directory, closed=sheet is not None)
+    for student, entry in rows.items():
+        register.add_label(student, entry.number)
+    if download.system == "generic":
+        return _by_label(download, register, closed=sheet is not None)
     senders = list(download.uploads)
-    people = recognised([(s.person, s.participant) for s in senders], register, receipts)
+    people = recognised([(s.person, s.participant) for s in senders], register, ledger)
     if download.system == "Canvas":
-        people = _with_canvas_names(senders, register, directory)
+        people = _with_canvas_names(senders, register)
     matches = Matches()
     if sheet:
         found = register.find(people)
@@ -81,7 +81,9 @@ def match_senders(
     return matches
 
 
-def _by_worksheet(senders: Sequence[Sender], sheet: Sheet, rows: Mapping[str, Entry]) -> Matches:
+def _by_worksheet(
+    senders: Sequence[Sender], sheet: Sheet, rows: Mapping[str, SheetEntry]
+) -> Matches:
     participants = {entry.participant: student for student, entry in rows.items()}
     groups = defaultdict(list)
     column = sheet.table.column("group", "gruppe")
@@ -100,9 +102,7 @@ def _by_worksheet(senders: Sequence[Sender], sheet: Sheet, rows: Mapping[str, En
     return matches
 
 
-def _with_canvas_names(
-    senders: Sequence[Sender], register: Register, directory: Directory
-) -> list[Person]:
+def _with_canvas_names(senders: Sequence[Sender], register: Register) -> list[Person]:
     """Canvas runs a name together, so a student whose Canvas id is new is looked up by that."""
     user_ids = {person.lms_user_id for person in register.people.values()}
     labels = Counter(s.label for s in senders if s.person.lms_user_id not in user_ids)
@@ -110,7 +110,7 @@ def _with_canvas_names(
     for sender in senders:
         person = sender.person
         if person.lms_user_id and person.lms_user_id not in user_ids:
-            free = [one for one in directory.named(sender.label) if not one.lms_user_id]
+            free = [one for one in register.named(sender.label) if not one.lms_user_id]
             if len(free) == 1 and labels[sender.label] == 1:
                 person = replace(person, id=free[0].id)
             else:
@@ -121,17 +121,17 @@ def _with_canvas_names(
     return people
 
 
-def _by_label(
-    download: Download, register: Register, directory: Directory, closed: bool
-) -> Matches:
+def _by_label(download: Download, register: Register, closed: bool) -> Matches:
     matches = Matches()
     newcomers: dict[str, str] = {}
     has_work = {
         sender: any(may_be_work(upload.item) for upload in uploads)
         for sender, uploads in download.uploads.items()
     }
+    # Before anyone is added, so that a newcomer cannot be taken for another.
+    fitting = {sender: register.labelled(sender.label) for sender in has_work}
     for sender in sorted(has_work, key=lambda sender: not has_work[sender]):
-        found = [person.id for person in directory.find(sender.label)]
+        found = [person.id for person in fitting[sender]]
         key = " ".join(fold(sender.label))
         if not found and key not in newcomers and has_work[sender] and not closed:
             newcomers[key] = register.add(_newcomer(sender.label)).id

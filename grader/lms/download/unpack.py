@@ -4,18 +4,19 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from grader.file_tree import Refused, digest
+from grader.files import RECORD_FILES
 from grader.lms.download.archives import (
     SUBMISSION,
-    Item,
-    Refused,
-    is_notebook,
+    DownloadedFile,
     is_zip,
     may_be_work,
     shared_folders,
     unzip,
 )
 from grader.lms.download.layouts import System, Upload
-from grader.repair.submission import MAX_DEPTH, RECORDS
+from grader.notebook.parse import is_notebook
+from grader.repair.submission import MAX_DEPTH
 
 NESTED_ZIPS = 3
 MAX_NAME = 240
@@ -29,7 +30,7 @@ Parts = tuple[str, ...]
 
 
 @dataclass
-class Unpacked:
+class UnpackedFiles:
     files: dict[Parts, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -39,7 +40,12 @@ class Unpacked:
     def notebooks(self) -> list[Parts]:
         return [parts for parts in self.files if is_notebook(parts[-1])]
 
-    def add(self, parts: Parts, item: Item, place: str = "") -> None:
+    @property
+    def digest(self) -> str:
+        files = sorted(self.files.items())
+        return digest([f"{parts!r}{len(data)}:".encode(), data] for parts, data in files)
+
+    def add(self, parts: Parts, item: DownloadedFile, place: str = "") -> None:
         """Put a file in. One that had its name before is kept under another."""
         try:
             if len(parts) > MAX_DEPTH or any(len(part.encode()) > MAX_NAME for part in parts):
@@ -55,10 +61,10 @@ class Unpacked:
         self.files[parts] = data
 
 
-def unpack(uploads: Sequence[Upload], system: System, released: Collection[str]) -> Unpacked:
+def unpack(uploads: Sequence[Upload], system: System, released: Collection[str]) -> UnpackedFiles:
     """`released` holds the names of the files that students were given."""
     SUBMISSION.check(sum(upload.item.size for upload in uploads), len(uploads))
-    unpacked = Unpacked()
+    unpacked = UnpackedFiles()
     for _, parts, upload in sorted(_versions(uploads, system, released), key=lambda v: v[0]):
         unpacked.add(parts, upload.item)
     for _ in range(NESTED_ZIPS):
@@ -68,7 +74,7 @@ def unpack(uploads: Sequence[Upload], system: System, released: Collection[str])
     unpacked.files = {
         parts[top:]: data
         for parts, data in unpacked.files.items()
-        if parts[top].lower() not in RECORDS
+        if parts[top].lower() not in RECORD_FILES
     }
     _name_as_released(unpacked, [name for name in released if name.endswith(".ipynb")])
     return unpacked
@@ -93,7 +99,7 @@ def _versions(
     return versions
 
 
-def _open_zips(unpacked: Unpacked, released: Collection[str]) -> None:
+def _open_zips(unpacked: UnpackedFiles, released: Collection[str]) -> None:
     """Replace the zips that hold work by their files. Any other zip is the notebook's data."""
     for parts in [p for p in unpacked.files if is_zip(p[-1]) and p[-1] not in released]:
         try:
@@ -115,7 +121,7 @@ def _open_zips(unpacked: Unpacked, released: Collection[str]) -> None:
             unpacked.add((*folder, *item.parts[top:]), item, f" in {parts[-1]}")
 
 
-def _name_as_released(unpacked: Unpacked, notebooks: Sequence[str]) -> None:
+def _name_as_released(unpacked: UnpackedFiles, notebooks: Sequence[str]) -> None:
     """Rename a lone notebook. Where there are several, grading tells them apart by their cells."""
     if len(notebooks) == 1 and len(unpacked.notebooks) == 1:
         [parts] = unpacked.notebooks

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.course.roster.identity import fold, run_together
 from grader.course.roster.sheet import CANVAS_COLUMN, Sheet
-from grader.course.roster.tables import Row, Table
+from grader.course.roster.tables import SheetRow, Spreadsheet
 from grader.errors import GraderError
 
 NUMBER = re.compile(
@@ -64,7 +64,7 @@ def _moodle(sheet: Sheet) -> GradeColumn:
     return GradeColumn(index, table.header[index], maximum, _mark(table, first.get(limit), german))
 
 
-def _canvas_index(table: Table, name: str, wanted: str) -> int:
+def _canvas_index(table: Spreadsheet, name: str, wanted: str) -> int:
     matches = (CANVAS_COLUMN.fullmatch(title) for title in table.header)
     titles = {index: match[1] for index, match in enumerate(matches) if match}
     key, words = run_together(wanted or name), f" {' '.join(fold(wanted or name))} "
@@ -82,7 +82,7 @@ def _canvas_index(table: Table, name: str, wanted: str) -> int:
     )
 
 
-def _number(table: Table, row: Row, column: int) -> float:
+def _number(table: Spreadsheet, row: SheetRow, column: int) -> float:
     text = row.get(column)
     match = NUMBER.fullmatch(text)
     # 1.000 is one to some readers and a thousand to others.
@@ -94,7 +94,7 @@ def _number(table: Table, row: Row, column: int) -> float:
     return float(re.sub(r"\D", "", match["whole"]) + "." + (match["part"] or "0"))
 
 
-def _mark(table: Table, maximum: str, german: bool = False) -> str:
+def _mark(table: Spreadsheet, maximum: str, german: bool = False) -> str:
     """The maximum's decimal mark, else that of any number, else the one that suits the file."""
     if (match := NUMBER.fullmatch(maximum)) and match["mark"]:
         return match["mark"]

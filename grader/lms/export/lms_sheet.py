@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.course.config import Course
 from grader.course.roster.identity import Person, Register
-from grader.course.roster.sheet import Entry, Sheet, distinct
+from grader.course.roster.sheet import Sheet, SheetEntry, distinct
 from grader.errors import GraderError
 from grader.gradebook.students import enrolled
 from grader.lms.download import ledger
@@ -53,12 +53,12 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
     return filled
 
 
-def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
+def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, SheetEntry]:
     """The sheet's rows, by the id of the one student whom each can be."""
     kept = ledger.load(course, name)
     register = Register([*map(Person, course.students(name)), *enrolled(course)])
     entries = distinct(sheet.entries)
-    collected = {receipt.participant for receipt in kept.values()} - {""}
+    collected = {entry.participant for entry in kept.values()} - {""}
     if (
         sheet.kind == "Moodle"
         and collected
@@ -80,7 +80,7 @@ def student_rows(course: Course, name: str, sheet: Sheet) -> dict[str, Entry]:
     )
 
 
-def _grade(sheet: Sheet, entry: Entry, grade: Grade, filled: Filled) -> float | None:
+def _grade(sheet: Sheet, entry: SheetEntry, grade: Grade, filled: Filled) -> float | None:
     column, student = filled.column, grade.student
     present = entry.row.get(column.index) if column.index < len(sheet.table.header) else ""
     changeable = sheet.table.column("grade can be changed", "bewertung kann geändert werden")

@@ -1,4 +1,4 @@
-"""What the doctor has to say about one thing."""
+"""What the doctor found about one part of the set-up, and the fix."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Literal["ok", "note", "FAIL"]
     text: str
     fix: str = ""
