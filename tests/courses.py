@@ -94,6 +94,15 @@ def hand_in(root, student, answers, name="hw"):
     return folder
 
 
+def grade_answers(pipeline, answers):
+    """Grade the solution with `answers`, by grade id, in place of its own."""
+    from grader.repair.submission import Submission
+
+    notebooks = pipeline.bench.assignment.answered(answers).notebooks.items()
+    files = {f"{name}.ipynb": json.dumps(each.as_json()).encode() for name, each in notebooks}
+    return pipeline.grade(Submission(files), "ann")
+
+
 def run(root, program, *arguments, status=0, **options):
     """Run an installed command in `root`, and return what it printed.
 

@@ -13,9 +13,12 @@ from grader.audit.uses import undeclared
 from grader.course.config import Course
 from grader.diagnosis.exercises import Exercise, exercises, solved_but
 from grader.diagnosis.known_answers import KnownAnswer, answers_file, read_answers
-from grader.diagnosis.mistakes import Mistakes, try_wrong_answer
-from grader.grading.pipeline import Examiner, examine
-from grader.record.result import CellScore, Result
+from grader.diagnosis.mistakes import Mistakes, try_right_answer, try_wrong_answer
+from grader.grading.doubts.flags import flags
+from grader.grading.notebook_run import Options
+from grader.grading.pipeline import Pipeline, open_pipeline
+from grader.grading.score import Scored
+from grader.record.result import CellScore
 from grader.release.build import from_source
 from grader.repair.repaired_submission import RepairedSubmission
 
@@ -29,8 +32,8 @@ def audit(
     """Audit the assignment as it is now in source/."""
     assignment = from_source(course, name)
     known = read_answers(course, assignment)
-    with examine(course, assignment, jobs, sandbox="if available") as examiner:
-        auditor = Auditor(assignment, examiner, progress)
+    with open_pipeline(course, assignment, jobs, sandbox="if available") as pipeline:
+        auditor = Auditor(assignment, pipeline, progress)
         if not auditor.try_solution_and_blank():
             auditor.audit.notes.append("Nothing else is tried until the solution earns everything.")
             return auditor.audit
@@ -47,8 +50,8 @@ def audit(
 
 
 class Auditor:
-    def __init__(self, assignment: Assignment, examiner: Examiner, progress: Progress) -> None:
-        self.assignment, self.examiner, self.progress = assignment, examiner, progress
+    def __init__(self, assignment: Assignment, pipeline: Pipeline, progress: Progress) -> None:
+        self.assignment, self.pipeline, self.progress = assignment, pipeline, progress
         self.exercises = exercises(assignment)
         # Naming every test spares each trial the cells after the last of them.
         self.tests = tuple(one.grade_id for one in assignment.questions if not one.manual)
@@ -64,19 +67,21 @@ class Auditor:
     def try_solution_and_blank(self) -> bool:
         """Whether the solution earns everything, without which no other trial says anything."""
 
-        def grade(trial: tuple[Trial, int]) -> Result:
+        def grade(trial: tuple[Trial, int]) -> Scored:
             work = self.assignment.answered({}, solved=trial[0] is Trial.SOLUTION)
-            return self.examiner.grade(work, only=self.tests, seed=trial[1]).result
+            return self.pipeline.score(work, Options(only=self.tests, seed=trial[1]))
 
         self.progress("Trying the solution and the blank notebook")
         trials = list(product((Trial.SOLUTION, Trial.BLANK), SEEDS))
         faults: dict[tuple[Trial, str], list[list[str]]] = {}
-        for (trial, _), result in zip(trials, self.examiner.map(grade, trials), strict=True):
+        for (trial, _), result in zip(trials, self.pipeline.map(grade, trials), strict=True):
             for question, scores in self._by_question(result.scores).items():
                 details = _losses(scores) if trial is Trial.SOLUTION else _gains(scores)
                 self.audit.questions.setdefault(question, Tally()).count(trial, not details)
                 if details:
-                    faults.setdefault((trial, question), []).append([*details, *result.flags])
+                    faults.setdefault((trial, question), []).append(
+                        [*details, *flags(result.run, self.pipeline.solution)]
+                    )
         for (trial, question), runs in faults.items():
             problem = "The solution loses" if trial is Trial.SOLUTION else "A blank notebook earns"
             when = f" under {len(runs)} of {len(SEEDS)} seeds" if len(runs) < len(SEEDS) else ""
@@ -89,37 +94,37 @@ class Auditor:
     def time_solution(self) -> None:
         def patience(exercise: Exercise) -> float:
             start = time.monotonic()
-            self.examiner.grade(self.assignment.answered({}), only=exercise.tests)
+            self.pipeline.score(self.assignment.answered({}), Options(only=exercise.tests))
             return 1 + 4 * (time.monotonic() - start)
 
-        seconds = self.examiner.map(patience, self.exercises)
+        seconds = self.pipeline.map(patience, self.exercises)
         self.patience = dict(zip(self.exercises, seconds, strict=True))
 
     def try_right(self, answers: Sequence[KnownAnswer]) -> None:
-        def grade(answer: KnownAnswer) -> Result:
-            work = self._work(answer.exercise, answer.code)
-            return self.examiner.grade(work, only=self.tests, follow_through=False).result
+        def grade(answer: KnownAnswer) -> Scored:
+            return try_right_answer(self.pipeline, answer)
 
         self.progress(f"Trying {len(answers)} right answers")
-        for answer, result in zip(answers, self.examiner.map(grade, answers), strict=True):
+        for answer, result in zip(answers, self.pipeline.map(grade, answers), strict=True):
             losses = _losses(result.scores)
             problem = f"The right answer at {answer.place} loses points."
             self._record(answer.exercise, Trial.RIGHT, not losses, problem, losses)
 
     def note_undeclared_uses(self, right: Sequence[KnownAnswer]) -> None:
-        if self.examiner.follows_through:
+        if self.pipeline.bench.follows_through:
+            reference = self.pipeline.solution.reference
             self.audit.notes += [
                 f"A right answer to {exercise.label} builds on {', '.join(sorted(names))}, which "
                 "its checks do not name in uses=. One slip there would cost points twice."
-                for exercise, names in undeclared(self.exercises, right, self.examiner.reference)
+                for exercise, names in undeclared(self.exercises, right, reference)
             ]
 
     def try_wrong(self, answers: Sequence[KnownAnswer]) -> None:
         def grade(answer: KnownAnswer) -> list[CellScore]:
-            return try_wrong_answer(self.examiner, self.assignment, answer)
+            return try_wrong_answer(self.pipeline, answer)
 
         self.progress(f"Trying {len(answers)} wrong answers")
-        tried = list(zip(answers, self.examiner.map(grade, answers), strict=True))
+        tried = list(zip(answers, self.pipeline.map(grade, answers), strict=True))
         mistakes = Mistakes.of(tried)
         for answer, scores in tried:
             loses = bool(_losses(scores))
@@ -140,13 +145,15 @@ class Auditor:
                 return []
             work = solved_but(self.assignment, notebook, answers)
             timeout = self.patience[together[0]]
-            graded = self.examiner.grade(work, only=tests, timeout=timeout, follow_through=False)
-            return [one for one in graded.result.scores if one.notebook == notebook]
+            options = Options(only=tests, timeout=timeout, follow_through=False)
+            return [
+                one for one in self.pipeline.score(work, options).scores if one.notebook == notebook
+            ]
 
         self.progress("Trying degenerate answers")
         groups = groupby(self.exercises, lambda one: (one.notebook, one.tests))
         trials = list(product([list(together) for _, together in groups], KINDS))
-        for (together, kind), scores in zip(trials, self.examiner.map(grade, trials), strict=True):
+        for (together, kind), scores in zip(trials, self.pipeline.map(grade, trials), strict=True):
             if scores:
                 gains = _gains(scores)
                 problem = f"An answer that is {kind} earns points."
@@ -160,17 +167,15 @@ class Auditor:
             # A busy machine must not time a marked mutant out, and so make its mark stale.
             first = [] if is_marked else [(exercise.tests, self.patience[exercise])]
             for only, timeout in [*first, (self.tests, None)]:
-                graded = self.examiner.grade(
-                    work, only=only, timeout=timeout, fail_fast=True, follow_through=False
-                )
-                if _losses(graded.result.scores):
+                options = Options(only=only, timeout=timeout, fail_fast=True, follow_through=False)
+                if self.pipeline.score(work, options).losses:
                     return False
             return True
 
         trials = [(one, m) for one in self.exercises for m in mutants(one.solution, one.given)]
         self.progress(f"Trying {len(trials)} mutants")
         survivors = []
-        for trial, survived in zip(trials, self.examiner.map(survives, trials), strict=True):
+        for trial, survived in zip(trials, self.pipeline.map(survives, trials), strict=True):
             self.audit.questions[self._title(trial[0])].count(Trial.MUTANT, not survived)
             survivors += [trial] if survived else []
         self._explain(survivors, marks)

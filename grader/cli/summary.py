@@ -60,6 +60,7 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
     say(f"{name}: {len(batch.graded)} graded, {len(batch.unchanged)} unchanged", "green")
     _print_spread(earned, points)
     say("\nStatus: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+    _print_list("Tests that the solution itself fails", batch.solution_fails, "yellow")
     moved = [f"{who}: {old:g} → {new:g}" for who, (old, new) in sorted(batch.moved.items())]
     _print_list("Scores that moved", moved, "cyan", limit=len(moved))
     _print_list(f"Need attention (all in `grader report {name}`)", attention, "yellow")

@@ -21,7 +21,9 @@ from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.errors import GraderError
 from grader.files import TIMESTAMP_FILE
 from grader.gradebook import releases
-from grader.grading.pipeline import examine
+from grader.grading.notebook_run import Options
+from grader.grading.pipeline import open_pipeline
+from grader.grading.staff_notebook import staff_notebooks
 from grader.notebook.document import Cell, Notebook
 from grader.notebook.syntax import words
 
@@ -101,8 +103,8 @@ def _refuse_beside_real_work(course: Course) -> None:
 
 
 def _run_solution(course: Course, assignment: Assignment) -> Outputs:
-    with examine(course, assignment, jobs=1, sandbox="if available") as examiner:
-        solved = examiner.grade(assignment.answered({}), draws=True).notebooks
+    with open_pipeline(course, assignment, jobs=1, sandbox="if available") as pipeline:
+        solved = staff_notebooks(pipeline.score(assignment.answered({}), Options(draws=True)))
     return {
         (name, cell.source): cell.outputs
         for name, notebook in solved.items()

@@ -14,7 +14,9 @@ from grader.course.environment import libraries_digest
 from grader.diagnosis.exercises import solved_but
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.files import write_whole
-from grader.grading.pipeline import Examiner, examine
+from grader.grading.notebook_run import Options
+from grader.grading.pipeline import Pipeline, open_pipeline
+from grader.grading.score import Scored
 from grader.notebook.names import code_facts
 from grader.record.result import CellScore
 
@@ -58,20 +60,27 @@ def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
     cache = course.private(assignment.name) / "mistakes"
     if (saved := file_format.load(cache, Mistakes)) and saved.inputs == inputs:
         return saved
-    with examine(course, assignment, sandbox="if available") as examiner:
-        scores = examiner.map(lambda one: try_wrong_answer(examiner, assignment, one), wrong)
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        scores = pipeline.map(lambda one: try_wrong_answer(pipeline, one), wrong)
         mistakes = Mistakes.of(zip(wrong, scores, strict=True), inputs)
     write_whole(cache, file_format.dumps(mistakes))
     return mistakes
 
 
-def try_wrong_answer(
-    examiner: Examiner, assignment: Assignment, answer: KnownAnswer
-) -> list[CellScore]:
+def try_right_answer(pipeline: Pipeline, answer: KnownAnswer) -> Scored:
+    """The scores of all tests, in an otherwise solved notebook."""
+    assignment, exercise = pipeline.bench.assignment, answer.exercise
+    work = solved_but(assignment, exercise.notebook, {exercise.grade_id: answer.code})
+    # Naming every test spares the run the cells after the last of them.
+    tests = [cell.grade_id for cell in assignment.questions if not cell.manual]
+    return pipeline.score(work, Options(only=tests, follow_through=False))
+
+
+def try_wrong_answer(pipeline: Pipeline, answer: KnownAnswer) -> list[CellScore]:
     """The scores of its own tests, in an otherwise solved notebook."""
     notebook, tests = answer.exercise.notebook, answer.exercise.tests
-    work = solved_but(assignment, notebook, {answer.exercise.grade_id: answer.code})
-    scores = examiner.grade(work, only=tests, follow_through=False).result.scores
+    work = solved_but(pipeline.bench.assignment, notebook, {answer.exercise.grade_id: answer.code})
+    scores = pipeline.score(work, Options(only=tests, follow_through=False)).scores
     return [score for score in scores if score.notebook == notebook]
 
 

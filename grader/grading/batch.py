@@ -7,6 +7,7 @@ from datetime import datetime
 from math import isclose
 from pathlib import Path
 
+from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import released
 from grader.course import clock
 from grader.course.config import Course
@@ -16,19 +17,20 @@ from grader.course.submitted_folder import NOTES_FILE
 from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
 from grader.files import TIMESTAMP_FILE, replace_folder
+from grader.gradebook import releases
 from grader.gradebook.entries import Entry, read_entries
-from grader.grading import plan
 from grader.grading.autograded import draft_autograded
+from grader.grading.bench import Sandboxing
 from grader.grading.parallel import in_parallel
-from grader.grading.pipeline import Examiner, Sandboxing, examine
+from grader.grading.pipeline import Pipeline, open_pipeline
+from grader.grading.solution import Solution
 from grader.record import marks
 from grader.record.grades import read_grades
 from grader.record.new_results import file_result, nothing_handed_in
-from grader.record.proof import Proof, own_result, prove
+from grader.record.proof import Proof, decisions, own_result, prove
 from grader.record.result import Result, Status
 from grader.record.submitted_work import load_submission, stamp
 from grader.record.transactions import editing, pages, transaction
-from grader.repair.repaired_submission import repair
 from grader.repair.submission import RECORDS
 
 SECONDS_BETWEEN_COMMITS = 1.0
@@ -43,6 +45,8 @@ class Batch:
     """Who was not graded through a fault of the grader or the machine, and why."""
     moved: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Automatic totals that a regrade changed: before and after."""
+    solution_fails: list[str] = field(default_factory=list)
+    """The test cells that the course's own solution fails, as it always has."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +83,8 @@ def grade_class(
             )
         due = run.due(sorted(students) or everyone, force)
         if due:
-            with examine(course, run.assignment, jobs, sandbox, scheduler) as examiner:
-                run.grade(examiner, due, progress or (lambda done, of: None))
+            with open_pipeline(course, run.assignment, jobs, sandbox, scheduler) as pipeline:
+                run.grade(pipeline, due, progress or (lambda done, of: None))
         run.batch.graded.sort()
         return run.batch
 
@@ -109,14 +113,16 @@ class Run:
     def __init__(self, course: Course, name: str, sandbox: Sandboxing) -> None:
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)
-        self.is_confined = sandbox != "off"
-        self.environment = environment_digest(course, name, is_confined=self.is_confined)
+        self.environment = environment_digest(course, name, is_confined=sandbox != "off")
         self.decided: dict[str, Entry] = {}
         self.proven: set[str] = set()
+        self.solution_before: dict[Key, float] | None = None
+        self.earned_before: dict[str, dict[Key, float]] = {}
 
     def due(self, students: Sequence[str], force: bool) -> list[str]:
         """Who is to be graded. It also brings up to date what needs no run."""
         with editing(self.course, self.name) as edit:
+            self.solution_before = releases.solution_scores(edit.connection, self.name)
             # This takes in what was marked through nbgrader too, and updates its penalties.
             for entry in edit.entries():
                 if not entry.submitted and (result := own_result(entry)) and not result.attempt:
@@ -136,15 +142,18 @@ class Run:
         if prove(self.course, self.assignment, entry, result, True) is not Proof.CURRENT:
             return True
         self.proven.add(entry.student)
+        if self.solution_before is None:
+            scores = entry.scores.items()
+            self.earned_before[entry.student] = {key: row.automatic or 0 for key, row in scores}
         has_folder = self.course.folder("autograded", self.name, entry.student).is_dir()
         return not (result and result.environment == self.environment and has_folder)
 
     def grade(
-        self, examiner: Examiner, students: Sequence[str], progress: Callable[[int, int], None]
+        self, pipeline: Pipeline, students: Sequence[str], progress: Callable[[int, int], None]
     ) -> None:
         def attempt(student: str) -> Uncommitted | None:
             try:
-                return self._draft(examiner, student)
+                return self._draft(pipeline, student)
             except GraderError:
                 raise
             except Exception as error:
@@ -156,7 +165,7 @@ class Run:
 
         drafts, committed_at = list[Uncommitted](), time.monotonic()
         progress(0, len(students))
-        attempts = in_parallel(attempt, students, examiner.jobs, in_order=False)
+        attempts = in_parallel(attempt, students, pipeline.bench.jobs, in_order=False)
         for done, draft in enumerate(attempts, 1):
             drafts += [draft] if draft else []
             is_time = time.monotonic() - committed_at > SECONDS_BETWEEN_COMMITS
@@ -164,36 +173,39 @@ class Run:
                 self._commit(drafts)
                 drafts, committed_at = [], time.monotonic()
             progress(done, len(students))
+        if self.batch.graded:
+            self._remember(pipeline.solution)
 
-    def _draft(self, examiner: Examiner, student: str) -> Uncommitted:
+    def _remember(self, solution: Solution) -> None:
+        self.batch.solution_fails = [score.grade_id for score in solution.scored.losses]
+        if solution.scores and solution.scores != self.solution_before:
+            with editing(self.course, self.name) as edit:
+                releases.save_solution_scores(edit.connection, self.name, solution.scores)
+
+    def _draft(self, pipeline: Pipeline, student: str) -> Uncommitted:
         course, assignment = self.course, self.assignment
         seen = stamp(course, self.name, student)
         submission = load_submission(course, self.name, student)
-        work = repair(submission, assignment.release)
-        graded = examiner.grade(work, student, draws=True)
-        if graded.denial and self.is_confined and examiner.hindrance:
-            raise GraderError(
-                f"the solution of {self.name} itself fails in the sandbox: {examiner.hindrance}\n"
-                "Put the data that it needs beside the notebook, or name its folder in "
-                "c.Grader.readable.\nIf it must have the network, grade with --no-sandbox."
-            )
+        decided = decisions(self.decided.get(student, Entry(student)), submission.digest)
+        graded = pipeline.grade(submission, student, decided)
+        self._require_sound(pipeline.solution, graded.result)
         records = {name: submission.files[name] for name in RECORDS if name in submission.files}
-        flags = records.pop(NOTES_FILE, b"").decode(errors="replace").splitlines()
-        written = records.get(TIMESTAMP_FILE)
-        timestamp = None if written is None else clock.read_timestamp(written)
-        if written is not None and timestamp is None:
-            flags.append(f"{TIMESTAMP_FILE} is unreadable, so lateness is not known.")
-            del records[TIMESTAMP_FILE]  # The Formgrader would fail on it.
-        result = replace(
-            graded.result,
-            flags=(*graded.result.flags, *filter(None, flags)),
-            release=assignment.digest,
-            attempt=submission.digest,
-            environment=self.environment,
-        )
-        own = {**plan.own_files(course, assignment, work), **records}
-        folder = draft_autograded(course, assignment, student, graded.notebooks, own)
+        records.pop(NOTES_FILE, None)
+        timestamp = clock.read_timestamp(records.get(TIMESTAMP_FILE, b""))
+        if timestamp is None:
+            records.pop(TIMESTAMP_FILE, None)  # The Formgrader would fail on it.
+        files = graded.files | records
+        folder = draft_autograded(course, assignment, student, graded.notebooks, files)
+        result = replace(graded.result, environment=self.environment)
         return Uncommitted(result, folder, timestamp, seen, student in self.proven)
+
+    def _require_sound(self, solution: Solution, result: Result) -> None:
+        """The canary. Every result passes here before it is committed."""
+        solution.require_as_good_as(self.solution_before)
+        # With no record of the solution, unchanged work that now fails with it is the evidence.
+        before = self.earned_before.get(result.student, {})
+        dropped = (s.key for s in result.scores if (s.earned or 0) < before.get(s.key, 0))
+        solution.require_as_good_as({key: before[key] for key in dropped})
 
     def _commit(self, drafts: Sequence[Uncommitted]) -> None:
         """The transaction goes last: until it is through, the next run grades the student again."""

@@ -1,60 +1,16 @@
-"""Say what the engine is to run: for an assignment, and for one piece of work."""
+"""Which cells of a submission run, and which files they find beside them."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import get_args
+from pathlib import PurePosixPath
 
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.checks.visible_references import FILE as VISIBLE_FILE
-from grader.course.config import CONFIG_FILE, Course, Step
-from grader.course.settings import Grader
-from grader.engine.job import CodeCell, Limits, Setup
-from grader.errors import GraderError
+from grader.engine.job import CodeCell
 from grader.notebook.document import Cell
 from grader.repair.repaired_submission import RepairedSubmission
-
-CELL_TIMEOUT = 30
-
-
-def limits(course: Course) -> Limits:
-    settings = course.settings(Grader)
-    seconds = course.option("timeout", CELL_TIMEOUT, "Execute", "ExecutePreprocessor")
-    if seconds is not None and not isinstance(seconds, int | float):
-        raise GraderError(f"{CONFIG_FILE} sets the timeout to {seconds!r}.\nGive it in seconds.")
-    seconds = max(seconds or 0, 0)  # To nbgrader, None and -1 mean no limit.
-    return Limits(
-        seconds=seconds or settings.total_seconds,
-        total_seconds=max(settings.total_seconds, 10 * seconds),
-        memory_mb=settings.memory_mb,
-        disk_mb=settings.disk_mb,
-        output_mb=settings.output_mb,
-        processes=settings.processes,
-    )
-
-
-def setup(course: Course, assignment: Assignment, landlock: int) -> Setup:
-    settings = course.settings(Grader)
-    cells = [
-        (cell, text)
-        for name, notebook in assignment.release.items()
-        for cell in notebook.cells
-        if cell.cell_type == "code" and not cell.is_answer
-        for text in dict.fromkeys([assignment.text(name, cell), cell.source])
-    ]
-    folders = [course.folder(step, assignment.name) for step in get_args(Step)]
-    return Setup(
-        given=tuple(text for cell, text in cells if not cell.is_test),
-        tests=tuple(text for cell, text in cells if cell.is_test),
-        answers=assignment.answers.effects(),
-        files={name: data for name, data in assignment.files.items() if name != VISIBLE_FILE},
-        landlock=landlock,
-        private=tuple(str(path.resolve()) for path in (course.root, course.exchange, *folders)),
-        readable=tuple(str(course.root / Path(path).expanduser()) for path in settings.readable),
-        environment=settings.environment,
-    )
 
 
 @dataclass(frozen=True)
@@ -67,23 +23,32 @@ class Located:
     def key(self) -> Key:
         return self.notebook, self.cell.grade_id
 
+    @property
+    def label(self) -> str:
+        """The grade id, or else the cell's first line."""
+        first = self.cell.source.strip().partition("\n")[0][:60]
+        return self.cell.grade_id or f"`{first}`"
+
+    def has_tag(self, tag: str) -> bool:
+        tags = self.cell.metadata.get("tags")
+        return isinstance(tags, list) and tag in tags
+
 
 class Plan:
-    """The cells of a piece of work that run, under the numbers that the transcript gives them."""
+    """The cells that will run, numbered as the transcript will number them."""
 
     def __init__(self, assignment: Assignment, work: RepairedSubmission) -> None:
-        self.assignment = assignment
+        self.assignment, self.work = assignment, work
         self.cells = dict(enumerate(self._runnable(work), 1))
         self.numbers = {each.key: n for n, each in self.cells.items() if each.cell.grade_id}
 
     def _runnable(self, work: RepairedSubmission) -> Iterator[Located]:
         for name in sorted(work.notebooks):
             for index, cell in enumerate(work.notebooks[name].cells):
-                tags = cell.metadata.get("tags")
-                is_skipped = isinstance(tags, list) and "skip-execution" in tags
-                is_wanted = cell.grade_id or (cell.source.strip() and not is_skipped)
-                if cell.cell_type == "code" and is_wanted:
-                    yield Located(name, index, cell)
+                located = Located(name, index, cell)
+                is_idle = not cell.source.strip() or located.has_tag("skip-execution")
+                if cell.cell_type == "code" and (cell.grade_id or not is_idle):
+                    yield located
 
     def notebooks(
         self,
@@ -91,7 +56,10 @@ class Plan:
         capture: Mapping[Key, Collection[str]] = {},
         replace: Mapping[Key, Mapping[str, bytes]] = {},
     ) -> tuple[tuple[CodeCell, ...], ...]:
-        """With `only`, other tests run none of their checks, and nothing runs after the last."""
+        """The cells for a job. `only` names the test cells, and the checks in each, that matter.
+
+        Other tests then run none of their checks, and the job ends with the last one named.
+        """
         wanted = self.cells if only is None else [self.numbers.get(key, 0) for key in only]
         last, notebooks = max(wanted, default=0), dict[str, list[CodeCell]]()
         for number, each in self.cells.items():
@@ -107,15 +75,16 @@ class Plan:
         return tuple(map(tuple, notebooks.values()))
 
 
-def own_files(course: Course, assignment: Assignment, work: RepairedSubmission) -> dict[str, bytes]:
+def own_files(
+    assignment: Assignment, work: RepairedSubmission, editable: Collection[str]
+) -> dict[str, bytes]:
     """The student's files that count. As in nbgrader, the course's own take their place."""
-    kept = course.option("exclude_overwriting", {}, "Autograde").get(assignment.name, [])
     given = {PurePosixPath(name) for name in assignment.files}
     folders = {parent for path in given for parent in path.parents}
 
     def counts(path: PurePosixPath) -> bool:
         if path in given:
-            return any(PurePosixPath(part).match(p) for part in path.parts for p in kept)
+            return any(PurePosixPath(part).match(p) for part in path.parts for p in editable)
         return path not in folders and given.isdisjoint(path.parents)
 
     return {
@@ -123,6 +92,23 @@ def own_files(course: Course, assignment: Assignment, work: RepairedSubmission) 
         for name, data in work.files.items()
         if name != VISIBLE_FILE and counts(PurePosixPath(name))
     }
+
+
+def edited_files(
+    assignment: Assignment, work: RepairedSubmission, editable: Collection[str]
+) -> list[str]:
+    """The course files that the student changed in more than line ends, and that are put back."""
+    edited = {
+        name
+        for name, data in work.files.items()
+        if (given := assignment.files.get(name, data)) != data
+        and given.splitlines() != data.splitlines()
+    }
+    return (
+        sorted(edited - {VISIBLE_FILE} - own_files(assignment, work, editable).keys())
+        if edited
+        else []
+    )
 
 
 def job_files(

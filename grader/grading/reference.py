@@ -1,12 +1,12 @@
-"""What the checks observe on the instructor's solution."""
+"""What the tests observe on the instructor's solution."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
-from grader.engine.transcript import Captured, Checked, Failure, Raised, Transcript
-from grader.grading.plan import Plan
+from grader.engine.transcript import Captured, CellEvent, Checked, Failure, Raised
+from grader.grading.notebook_run import Run
 from grader.notebook.names import code_facts
 
 
@@ -15,54 +15,70 @@ class Reference:
     checks: dict[Key, list[Checked]] = field(default_factory=dict)
     """By test cell. Plain tests are not among them."""
     faults: dict[Key, str] = field(default_factory=dict)
-    """Why the solution gave a cell no references."""
+    """Why the checks of a cell have no reference, and so cannot be scored."""
+    names: dict[Key, set[str]] = field(default_factory=dict)
+    """The globals that the solution defines in the answers above each test cell."""
     variables: dict[Key, dict[str, bytes]] = field(default_factory=dict)
-    """The solution's pickled versions of what each question asks for."""
+    """The solution's pickled values of those names, for follow-through."""
+    events: dict[Key, list[CellEvent]] = field(default_factory=dict)
+    """All that each test cell did on the solution. Empty if the course has no solution."""
 
 
-def names_by_question(assignment: Assignment) -> dict[Key, set[str]]:
-    """The globals that the solution's answers to each question make."""
+def to_capture(assignment: Assignment) -> dict[Key, set[str]]:
+    """The solution's names that a `uses=` could list, since the tests have them as strings."""
+    tests = (text for texts in assignment.tests.values() for text in texts.values())
+    quoted = code_facts(tests).quoted if assignment.has_checks else set()
+    return {key: names & quoted for key, names in _answer_names(assignment).items()}
+
+
+def read_reference(run: Run) -> Reference:
+    """Take the reference from a run of the solution."""
+    assignment = run.plan.assignment
+    reference = Reference(names=_answer_names(assignment))
+    broken: list[str] = []
+    for number, located in run.plan.cells.items():
+        key, cell, events = located.key, located.cell, run.transcript.cells[number]
+        raised = [event.failure for event in events if isinstance(event, Raised)]
+        if not cell.is_test:
+            # What a half-run cell leaves behind looks like an answer, but is not the right one.
+            if raised and not broken and not located.has_tag("raises-exception"):
+                broken.append(_failed(f"the cell {located.label} above it", raised[0]))
+            continue
+        reference.events[key] = events
+        checks = [event for event in events if isinstance(event, Checked)]
+        if not checks and not (
+            assignment.has_checks and "@check(" in assignment.text(key[0], cell)
+        ):
+            continue
+        faults = broken * bool(checks or raised) or [*_faults(checks, raised)]
+        if run.transcript.abandoned:
+            faults.append(f"its run was given up ({run.transcript.abandoned})")
+        if faults:
+            reference.faults[key] = "; ".join(faults)
+        if faults or checks:
+            reference.checks[key] = checks
+            reference.variables[key] = {e.name: e.value for e in events if isinstance(e, Captured)}
+    return reference
+
+
+def _answer_names(assignment: Assignment) -> dict[Key, set[str]]:
     cells = {name: notebook.by_grade_id() for name, notebook in assignment.solution.items()}
     return {
-        question.key: code_facts(
-            cells[question.notebook][a].source for a in question.answer_ids
-        ).names
-        for question in assignment.questions
-        if not question.manual and cells
+        test.key: code_facts(cells[test.notebook][each].source for each in test.answer_ids).names
+        for test in assignment.questions
+        if assignment.has_checks and cells and not test.manual
     }
 
 
-def to_capture(assignment: Assignment, names: Mapping[Key, set[str]]) -> dict[Key, set[str]]:
-    """Those that a `uses=` may name: the tests have them as strings."""
-    quoted = code_facts(
-        text for texts in assignment.tests.values() for text in texts.values()
-    ).quoted
-    return {key: made & quoted for key, made in names.items()}
-
-
-def read_reference(assignment: Assignment, plan: Plan, transcript: Transcript) -> Reference:
-    reference = Reference()
-    for key, number in plan.numbers.items():
-        events, cell = transcript.cells[number], plan.cells[number].cell
-        checks = [event for event in events if isinstance(event, Checked)]
-        if not (checks or (cell.is_test and "@check(" in assignment.text(key[0], cell))):
-            continue
-        reference.checks[key] = checks
-        reference.variables[key] = {e.name: e.value for e in events if isinstance(e, Captured)}
-        faults = [_failed(repr(check.name), check.failure) for check in checks if check.failure]
-        faults += [
-            f"{c.name!r} forbids {c.forbidden}, which it uses" for c in checks if c.forbidden
-        ]
-        faults += [_failed("the cell", e.failure) for e in events if isinstance(e, Raised)]
-        if len({check.name for check in checks}) < len(checks):
-            faults.append("two checks have the same name")
-        if transcript.abandoned:
-            faults.append(f"its run was given up ({transcript.abandoned})")
-        if faults:
-            reference.faults[key] = "; ".join(faults)
-        elif not checks:
-            del reference.checks[key]
-    return reference
+def _faults(checks: Sequence[Checked], raised: Sequence[Failure]) -> Iterator[str]:
+    for check in checks:
+        if check.failure:
+            yield _failed(repr(check.name), check.failure)
+        if check.forbidden:
+            yield f"{check.name!r} forbids {check.forbidden}, which it uses"
+    yield from (_failed("the cell", failure) for failure in raised)
+    if len({check.name for check in checks}) < len(checks):
+        yield "two checks have the same name"
 
 
 def _failed(what: str, failure: Failure) -> str:

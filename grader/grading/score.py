@@ -1,107 +1,84 @@
-"""The parts of a result: each cell's score, the status, and what a person should look at."""
+"""From a run and the reference to the score of each graded cell."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from grader.assignment.answers import Answer
+from grader.assignment.answers import Answer, answers_given
 from grader.assignment.graded_cells import GradedCell
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.verdict import Verdict, share
-from grader.engine.transcript import Cause, Checked, Failure, Raised, Transcript
-from grader.grading.disclosure import reason_for
-from grader.grading.judge import Judge
+from grader.grading.bench import Bench
+from grader.grading.follow_through import follow_through
+from grader.grading.notebook_run import Run
 from grader.grading.reference import Reference
-from grader.record.result import CellScore, Status
-from grader.repair.repaired_submission import RepairedSubmission
+from grader.record.result import CellScore
 
-MOST_FLAGS = 20
-FATAL: set[Cause] = {"crash", "memory", "disk", "processes", "output"}
-DENIAL = "PermissionError"
+TOLERANCE = 1e-9
 
 
-def score(
-    question: GradedCell,
-    work: RepairedSubmission,
+@dataclass(frozen=True)
+class Scored:
+    run: Run
+    scores: tuple[CellScore, ...]
+
+    @property
+    def earned(self) -> float:
+        return sum(score.earned or 0 for score in self.scores)
+
+    @property
+    def losses(self) -> list[CellScore]:
+        """The test cells that did not earn all of their points."""
+        tests = (score for score in self.scores if not score.manual)
+        return [score for score in tests if (score.earned or 0) < score.points - TOLERANCE]
+
+
+def score_run(run: Run, reference: Reference, bench: Bench, follows: bool = False) -> Scored:
+    """Judge the checks, give follow-through credit if `follows`, and turn verdicts into points."""
+    answers = answers_given(run.plan.work, run.plan.assignment)
+    scorable = (answers.keys() & reference.checks.keys()) - reference.faults.keys()
+    expected = {c: reference.checks[c.key] for c in run.graded_cells if c.key in scorable}
+    verdicts = run.judge.checks(expected, bench.comparer)
+    if follows:
+        blank = {key for key, answer in answers.items() if answer.is_blank}
+        verdicts = follow_through(verdicts, blank, run, reference, bench)
+    scores = (
+        _score(cell, answers.get(cell.key), verdicts.get(cell.key), run, reference)
+        for cell in run.graded_cells
+    )
+    return Scored(run, tuple(scores))
+
+
+def _score(
+    cell: GradedCell,
     answer: Answer | None,
-    verdicts: Sequence[Verdict] | None,
-    judge: Judge,
+    verdicts: list[Verdict] | None,
+    run: Run,
     reference: Reference,
 ) -> CellScore:
     earned: float | None
     if answer is None:
-        is_unreadable = question.notebook in work.unreadable
+        is_unreadable = cell.notebook in run.plan.work.unreadable
         why = Why.UNREADABLE_NOTEBOOK if is_unreadable else Why.NOT_HANDED_IN
         absent = Verdict("Tests").failed(Reason(why))
-        earned, verdicts = 0, [] if question.manual else [absent]
-    elif question.manual:
+        earned, verdicts = 0, [] if cell.manual else [absent]
+    elif cell.manual:
         earned = 0 if answer.is_untouched else None
-    elif question.key in reference.faults:
+    elif cell.key in reference.faults:
         earned = None
     elif verdicts is None:
-        earned, verdict = judge.plain(question)
+        earned, verdict = run.judge.plain(cell)
         verdicts = [verdict]
     else:
-        earned = share(question.points, verdicts)
+        earned = share(cell.points, verdicts)
     return CellScore(
-        notebook=question.notebook,
-        grade_id=question.grade_id,
-        title=question.title,
-        points=question.points,
+        notebook=cell.notebook,
+        grade_id=cell.grade_id,
+        title=cell.title,
+        points=cell.points,
         earned=earned,
-        manual=question.manual,
-        answer_ids=question.answer_ids,
+        manual=cell.manual,
+        answer_ids=cell.answer_ids,
         answer=answer.text if answer else "",
         blank=answer.is_blank if answer else True,
         verdicts=tuple(verdicts or ()),
         pictures=answer.pictures if answer else "",
     )
-
-
-def _failures(transcript: Transcript) -> Iterator[tuple[int, Failure]]:
-    for number, events in transcript.cells.items():
-        for event in events:
-            if isinstance(event, Raised | Checked) and event.failure:
-                yield number, event.failure
-
-
-def status(work: RepairedSubmission, transcript: Transcript) -> Status:
-    causes = {failure.cause for _, failure in _failures(transcript)} | {transcript.abandoned}
-    if not work.notebooks:
-        return Status.UNREADABLE if work.unreadable else Status.MISSING
-    if work.unreadable:
-        return Status.UNREADABLE
-    if causes & FATAL:
-        return Status.CRASHED
-    if "timeout" in causes:
-        return Status.TIMED_OUT
-    return Status.REPAIRED if work.repairs else Status.GRADED
-
-
-def denial(transcript: Transcript) -> str:
-    """The first error of a kind that the sandbox causes, if any."""
-    denied = (failure for _, failure in _failures(transcript) if failure.kind == DENIAL)
-    return next((failure.text.partition("\n")[0][:200] for failure in denied), "")
-
-
-def unreadable(work: RepairedSubmission) -> list[str]:
-    return [f"{name}.ipynb could not be read. {why}" for name, why in work.unreadable.items()]
-
-
-def flags(judge: Judge, reference: Reference) -> list[str]:
-    transcript = judge.transcript
-    found = [
-        f"Not scored: on the solution, {why} ({key[1]})." for key, why in reference.faults.items()
-    ]
-    if transcript.abandoned:
-        found.append("The notebook passed its limits so often that its last cells were not run.")
-    for number, failure in _failures(transcript):
-        located = judge.plan.cells.get(number)
-        if failure.cause in FATAL or failure.cause == "timeout":
-            found.append(
-                str(reason_for(failure, judge.limits)).partition(". ")[0].rstrip(".") + "."
-            )
-        elif located and located.cell.is_locked and not failure.cell:
-            lacks_file = failure.kind == "FileNotFoundError" and not located.cell.is_test
-            if lacks_file or failure.kind == DENIAL:
-                found.append(f"The cell {located.cell.grade_id} failed: {failure.text[:200]}")
-    found += [text[:300] for text in transcript.flags]
-    return list(dict.fromkeys(found))[:MOST_FLAGS]

@@ -4,23 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from grader.engine.job import Limits
 from grader.engine.transcript import CellEvent, Checked, Displayed, Printed, Raised
 from grader.grading.disclosure import reason_for
-from grader.grading.judge import Judge
+from grader.grading.score import Scored
 from grader.notebook.document import Notebook
-from grader.record.result import CellScore
-from grader.repair.repaired_submission import RepairedSubmission
 
 
-def annotated(
-    work: RepairedSubmission, judge: Judge, scores: Sequence[CellScore]
-) -> dict[str, Notebook]:
-    plan = judge.plan
-    verdicts = {(score.notebook, score.grade_id): score.verdicts for score in scores}
+def staff_notebooks(scored: Scored) -> dict[str, Notebook]:
+    run, plan = scored.run, scored.run.plan
+    verdicts = {score.key: score.verdicts for score in scored.scores}
     outputs = {}
     for number, each in plan.cells.items():
-        events = judge.transcript.cells[number]
-        made = list(_outputs(events, judge))
+        events = run.transcript.cells[number]
+        made = list(_outputs(events, run.job.limits))
         if any(isinstance(event, Checked) for event in events):
             text = "".join(f"{verdict.text()}\n" for verdict in verdicts.get(each.key, ()))
             made.append({"output_type": "stream", "name": "stdout", "text": text})
@@ -37,11 +34,11 @@ def annotated(
                 for index, cell in enumerate(notebook.cells)
             ),
         )
-        for name, notebook in work.notebooks.items()
+        for name, notebook in plan.work.notebooks.items()
     }
 
 
-def _outputs(events: Sequence[CellEvent], judge: Judge) -> Iterator[dict[str, Any]]:
+def _outputs(events: Sequence[CellEvent], limits: Limits) -> Iterator[dict[str, Any]]:
     for event in events:
         match event:
             case Printed(_, stream, text):
@@ -52,7 +49,7 @@ def _outputs(events: Sequence[CellEvent], judge: Judge) -> Iterator[dict[str, An
                 yield {**kind, "data": data, "metadata": {}}
             case Raised(_, failure):
                 is_error = failure.cause == "error"
-                text = failure.text if is_error else str(reason_for(failure, judge.limits))
+                text = failure.text if is_error else str(reason_for(failure, limits))
                 name, value = failure.kind or failure.cause, text.partition("\n")[0]
                 if failure.line:
                     text += f"\nat the student's line {failure.line}"

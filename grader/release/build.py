@@ -15,9 +15,11 @@ from grader.assignment.snapshot import (
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.course.config import Course
 from grader.course.lock import lock
+from grader.diagnosis.known_answers import read_answers
 from grader.errors import GraderError
 from grader.files import drafting, replace_folder
-from grader.grading.pipeline import examine
+from grader.gradebook.releases import save_solution_scores
+from grader.grading.pipeline import open_pipeline
 from grader.notebook.document import Notebook
 from grader.record.transactions import editing
 from grader.release.commit import record_release
@@ -52,9 +54,13 @@ def release(course: Course, name: str, force: bool = False) -> list[str]:
     destination = course.folder("release", name)
     with lock(course, name), drafting(destination) as draft:
         assignment, tested = _build(course, name, draft)
-        with examine(course, assignment, sandbox="if available") as examiner:
-            faults, references = vet(examiner)
-        faults += leaks(assignment)
+        try:
+            known, faults = read_answers(course, assignment), []
+        except GraderError as error:
+            known, faults = [], [" ".join(str(error).split())]
+        with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+            found, references = vet(pipeline, known)
+        faults += [*found, *leaks(assignment)]
         _refuse(name, faults, force)
         if references:
             (draft / VISIBLE_FILE).write_bytes(references)
@@ -67,6 +73,7 @@ def release(course: Course, name: str, force: bool = False) -> list[str]:
                 for grade_id in record_release(edit, assignment, tested)
             ]
             _refuse(name, faults, force)
+            save_solution_scores(edit.connection, name, pipeline.solution.scores)
         snapshot.replace(snapshot.with_name(SNAPSHOT))
         replace_folder(draft, destination)
     return faults

@@ -1,41 +1,46 @@
-"""Try an assignment on its solution and on the blank notebook before it is released."""
+"""Try an assignment on its solution, the known right answers and the blank notebook."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.checks import visible_references
-from grader.engine.job import Job
-from grader.grading.pipeline import Examiner
-from grader.grading.plan import Plan
+from grader.diagnosis.known_answers import KnownAnswer
+from grader.diagnosis.mistakes import try_right_answer
+from grader.grading.bench import Bench
+from grader.grading.notebook_run import Options, run_work
+from grader.grading.pipeline import Pipeline
 from grader.grading.reference import Reference, read_reference
+from grader.grading.score import Scored
+from grader.notebook.document import Cell
 from grader.notebook.names import DEFINITIONS, parse
-from grader.record.result import Result
+from grader.repair.repaired_submission import RepairedSubmission
+
+# The reference is made under another seed, so a check that depends on the seed shows up.
+TRIAL = Options(seed=visible_references.SEED + 1, follow_through=False)
 
 
-def vet(examiner: Examiner) -> tuple[list[str], bytes | None]:
+def vet(pipeline: Pipeline, known: Sequence[KnownAnswer]) -> tuple[list[str], bytes | None]:
     """The faults, and the file of visible references if the assignment has checks."""
-    assignment = examiner.assignment
-
-    def grade(solved: bool) -> Result:
-        # The reference is made under another seed, so the solution is tested against itself.
-        work = assignment.answered({}, solved)
-        return examiner.grade(work, seed=visible_references.SEED + 1, follow_through=False).result
-
+    assignment = pipeline.bench.assignment
+    trials = [assignment.answered({}, solved) for solved in (True, False)]
     with ThreadPoolExecutor(1) as beside:
-        as_released = beside.submit(_as_released, examiner)
-        solution, blank = examiner.map(grade, [True, False])
-    shown = as_released.result()
-    reference = examiner.reference
+        as_released = beside.submit(_as_released, pipeline.bench)
+        solution, blank = pipeline.map(lambda work: pipeline.score(work, TRIAL), trials)
+    shown, reference = as_released.result(), pipeline.solution.reference
     faults = [f"on the solution, in {key[1]}, {why}" for key, why in reference.faults.items()]
     faults += [
         f"without its hidden part, in {key[1]}, {why}"
         for key, why in shown.faults.items()
         if key not in reference.faults
     ]
-    faults += [*_lost(solution), *_unearned(blank, reference), *_loose(assignment, reference)]
+    faults += _failed("the solution", solution)
+    if not faults:  # Otherwise these would only repeat the solution's faults.
+        faults += [*_docked(pipeline, known), *_unrepeatable(pipeline)]
+    faults += [*_unearned(blank, reference), *_loose(assignment, reference), *_twins(shown)]
     references = {
         check.identity: check.observations
         for checks in shown.checks.values()
@@ -45,37 +50,85 @@ def vet(examiner: Examiner) -> tuple[list[str], bytes | None]:
     return faults, visible_references.dumps(references) if reference.checks else None
 
 
-def _as_released(examiner: Examiner) -> Reference:
+def _as_released(bench: Bench) -> Reference:
     """What the solution gives in the tests that students get."""
-    whole = examiner.assignment
+    whole = bench.assignment
     if not whole.has_checks:
         return Reference()
     tests = {
         name: {key: cell.source for key, cell in notebook.by_grade_id().items()}
         for name, notebook in whole.release.items()
     }
-    public = replace(whole, tests=tests)
-    plan = Plan(public, public.answered({}))
-    job = Job(
-        plan.notebooks(),
-        {},
-        examiner.limits,
-        visible_references.SEED,
-        is_reference=True,
-        draws=False,
-    )
-    return read_reference(public, plan, examiner.run(job))
+    public = replace(bench, assignment=replace(whole, tests=tests))
+    options = Options(seed=visible_references.SEED, is_reference=True)
+    return read_reference(run_work(whole.answered({}), public, options))
 
 
-def _lost(solution: Result) -> Iterator[str]:
-    for score in solution.scores:
+def _failed(who: str, scored: Scored) -> Iterator[str]:
+    for score in scored.scores:
         for verdict in score.verdicts:
             if not verdict.passed:
                 why = " ".join((verdict.detail or str(verdict.reason)).split())
-                yield f"the solution fails {verdict.name!r} in {score.grade_id}: {why}"
+                yield f"{who} fails {verdict.name!r} in {score.grade_id}: {why}"
 
 
-def _unearned(blank: Result, reference: Reference) -> Iterator[str]:
+def _docked(pipeline: Pipeline, known: Sequence[KnownAnswer]) -> Iterator[str]:
+    """A solution that runs can still be wrong. Only another right answer can show that."""
+    right = [answer for answer in known if answer.kind == "right"]
+    tried = pipeline.map(lambda answer: try_right_answer(pipeline, answer), right)
+    for answer, scored in zip(right, tried, strict=True):
+        lost = replace(scored, scores=tuple(scored.losses))
+        yield from _failed(f"the right answer at {answer.place}", lost)
+
+
+def _unrepeatable(pipeline: Pipeline) -> Iterator[str]:
+    """Find checks whose values depend on state that a student may disturb by trying things out.
+
+    A check may change what an answer made, and an answer need not bear being run twice. So a cell
+    is at fault only if it differs both when it is repeated alone and together with its answers.
+    """
+    suspects = set(pipeline.solution.reference.checks)
+    for with_answers in (False, True):
+        if suspects:
+            work = _repeating(pipeline.bench.assignment, suspects, with_answers)
+            suspects &= {score.key for score in pipeline.score(work, TRIAL).losses}
+    for _, grade_id in sorted(suspects):
+        yield (
+            f"{grade_id} gives other values when it runs a second time, so right work could fail "
+            "it: seed, inside each check, any random generator that the check uses"
+        )
+
+
+def _repeating(
+    assignment: Assignment, tests: Collection[Key], with_answers: bool
+) -> RepairedSubmission:
+    """The solution, with these tests twice in a row. The second run of a cell is the one scored."""
+    answer_ids = {cell.key: cell.answer_ids for cell in assignment.questions if cell.key in tests}
+    notebooks = {}
+    for name, notebook in assignment.solution.items():
+        cells, by_id = list[Cell](), notebook.by_grade_id()
+        for cell in notebook.cells:
+            cells.append(cell)
+            if (key := (name, cell.grade_id)) in answer_ids:
+                cells += [*(by_id[each] for each in answer_ids[key] if with_answers), cell]
+        notebooks[name] = replace(notebook, cells=tuple(cells))
+    return RepairedSubmission(notebooks)
+
+
+def _twins(shown: Reference) -> Iterator[str]:
+    """A visible check finds its reference by its name and text, as it cannot know its cell."""
+    first: dict[str, tuple[str, object]] = {}
+    for (_, grade_id), checks in shown.checks.items():
+        for check in checks:
+            other, values = first.setdefault(check.identity, (grade_id, check.observations))
+            if other != grade_id and values != check.observations:
+                yield (
+                    f"the check {check.name!r} is the same in {other} and {grade_id}, but expects "
+                    "other values: rename one of them"
+                )
+
+
+def _unearned(blank: Scored, reference: Reference) -> Iterator[str]:
     for score in blank.scores:
         passed = {verdict.name for verdict in score.verdicts if verdict.passed}
         if score.earned:

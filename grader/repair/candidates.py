@@ -25,6 +25,8 @@ class Candidate:
     fault: str = ""
     """Why the file cannot be read, if it has no alignment."""
     resemblance: float = 0
+    handed_in: Notebook | None = None
+    """The notebook before it was aligned."""
 
     @property
     def is_foreign(self) -> bool:
@@ -52,7 +54,8 @@ def candidates(
             name = path.removesuffix(".ipynb")
         is_related = shares[name] >= _RESEMBLES or _has_answers(notebook, release[name])
         if is_related or _is_named(path, name):
-            found[name].append(Candidate(path, align(notebook, release[name]), "", shares[name]))
+            alignment = align(notebook, release[name])
+            found[name].append(Candidate(path, alignment, "", shares[name], notebook))
     return {name: _best_first(files, name) for name, files in found.items()}
 
 

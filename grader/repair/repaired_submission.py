@@ -1,11 +1,11 @@
 """Turn the files that were handed in into work that can be graded."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from grader.notebook.document import Notebook
-from grader.repair.candidates import Candidate, candidates
+from grader.repair.candidates import candidates
 from grader.repair.submission import RECORDS, Submission
 
 _MAX_PROBLEMS = 10
@@ -25,12 +25,21 @@ class RepairedSubmission:
     """What was mended or left out, for staff and student."""
     flags: tuple[str, ...] = ()
     """What a person should look at, for staff only."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """The file that each notebook was taken from."""
+    handed_in: dict[str, Notebook] = field(default_factory=dict)
+    """Each notebook as it was before the repairs."""
+    versions: dict[str, dict[str, Notebook]] = field(default_factory=dict)
+    """For each notebook, every readable file that could be it, repaired, with the best first."""
 
 
-def repair(submission: Submission, release: Mapping[str, Notebook]) -> RepairedSubmission:
+def repair(
+    submission: Submission, release: Mapping[str, Notebook], chosen: Mapping[str, str] = {}
+) -> RepairedSubmission:
+    """`chosen` has the file to grade for a notebook, where a person has decided that."""
     if submission.refused:
         return RepairedSubmission({}, dict.fromkeys(release, submission.refused))
-    notebooks, unreadable, chosen = {}, {}, []
+    notebooks, unreadable, paths, handed_in, versions = {}, {}, {}, {}, {}
     repairs = list(submission.problems[:_MAX_PROBLEMS])
     if more := len(submission.problems[_MAX_PROBLEMS:]):
         repairs.append(f"{more} more files were left out.")
@@ -39,36 +48,38 @@ def repair(submission: Submission, release: Mapping[str, Notebook]) -> RepairedS
         if not found:
             repairs.append(_absence(name, submission))
             continue
-        best = found[0]
-        chosen.append(best.path)
-        if best.alignment is None:
+        best = next((file for file in found if file.path == chosen.get(name)), found[0])
+        paths[name] = best.path
+        if best.alignment is None or best.handed_in is None:
             unreadable[name] = best.fault
             continue
-        notebooks[name] = best.alignment.notebook
-        if best.path != f"{name}.ipynb":
+        notebooks[name], handed_in[name] = best.alignment.notebook, best.handed_in
+        versions[name] = {file.path: file.alignment.notebook for file in found if file.alignment}
+        if best.is_foreign:
+            flags.append(
+                f"{best.path!r} hardly resembles {name}.ipynb. Is it from another assignment?"
+            )
+        content = submission.files[best.path]
+        rivals = ", ".join(repr(f.path) for f in found if submission.files.get(f.path) != content)
+        if rivals:
+            role = "the staff's choice" if name in chosen else "the best match"
+            repairs.append(f"{best.path!r} was graded as {role} for {name}.ipynb, not {rivals}.")
+            flags += repairs[-1:] * (name not in chosen)
+        elif best.path != f"{name}.ipynb":
             repairs.append(f"{best.path!r} was graded as {name}.ipynb.")
         prefix = f"{name}.ipynb: " if len(release) > 1 else ""
         repairs += [prefix + note for note in best.alignment.repairs]
         flags += [prefix + flag for flag in best.alignment.flags]
-        flags += _doubts(name, found, submission)
-    files = _side_files(submission, chosen, release)
-    return RepairedSubmission(notebooks, unreadable, files, tuple(repairs), tuple(flags))
+    files = _side_files(submission, list(paths.values()), release)
+    return RepairedSubmission(
+        notebooks, unreadable, files, tuple(repairs), tuple(flags), paths, handed_in, versions
+    )
 
 
 def _absence(name: str, submission: Submission) -> str:
     endings = (".zip", ".tar", ".gz", ".7z", ".rar", ".pdf", ".html", ".docx", f"{name.lower()}.py")
     instead = next((path for path in submission.files if path.lower().endswith(endings)), None)
     return f"{name}.ipynb was not handed in." + (f" {instead!r} is no notebook." if instead else "")
-
-
-def _doubts(name: str, found: list[Candidate], submission: Submission) -> Iterator[str]:
-    best, *others = found
-    if best.is_foreign:
-        yield f"{best.path!r} hardly resembles {name}.ipynb. Is it from another assignment?"
-    content = submission.files[best.path]
-    if rivals := [repr(file.path) for file in others if submission.files.get(file.path) != content]:
-        passed_over = ", ".join(rivals)
-        yield f"{best.path!r} was graded as the best match for {name}.ipynb, not {passed_over}."
 
 
 def _side_files(

@@ -11,7 +11,8 @@ from grader.demo.simulated_class import Choices
 from grader.diagnosis.exercises import exercises
 from grader.diagnosis.known_answers import read_answers
 from grader.diagnosis.mistakes import Mistakes, try_wrong_answer
-from grader.grading.pipeline import examine
+from grader.grading.notebook_run import Options
+from grader.grading.pipeline import open_pipeline
 from grader.release.build import from_source
 
 pytestmark = pytest.mark.slow
@@ -32,25 +33,25 @@ def knn():
     assignment = from_source(course, "knn")
     known = read_answers(course, assignment)
     wrong = [answer for answer in known if answer.kind == "wrong"]
-    with examine(course, assignment, sandbox="if available") as examiner:
-        tried = examiner.map(lambda one: try_wrong_answer(examiner, assignment, one), wrong)
-        yield examiner, known, Mistakes.of(zip(wrong, tried, strict=True))
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        tried = pipeline.map(lambda one: try_wrong_answer(pipeline, one), wrong)
+        yield pipeline, known, Mistakes.of(zip(wrong, tried, strict=True))
 
 
-def grade(examiner, answers):
-    tests = [question.grade_id for question in examiner.assignment.questions]
-    return examiner.grade(examiner.assignment.answered(answers), only=tests).result.scores
+def grade(pipeline, answers):
+    tests = [question.grade_id for question in pipeline.bench.assignment.questions]
+    return pipeline.score(pipeline.bench.assignment.answered(answers), Options(only=tests)).scores
 
 
 def test_mistakes_of_a_restyled_class_are_named_and_right_answers_are_not(knn):
-    examiner, known, mistakes = knn
+    pipeline, known, mistakes = knn
     sentences = {answer.code: answer.sentence for answer in known if answer.kind == "wrong"}
-    choices = {one.grade_id: Choices(one, known, 0) for one in exercises(examiner.assignment)}
+    choices = {one.grade_id: Choices(one, known, 0) for one in exercises(pipeline.bench.assignment)}
 
     def student(seed):
         random = Random(seed)
         drawn = {name: among.draw(-0.7, random) for name, among in choices.items()}
-        scores = grade(examiner, {name: restyle(code, random) for name, code in drawn.items()})
+        scores = grade(pipeline, {name: restyle(code, random) for name, code in drawn.items()})
         named = mistakes.diagnose(scores)
         return [
             (sentences.get(drawn[score.answer_ids[0]]), named.get(("knn", score.grade_id)))
@@ -58,7 +59,7 @@ def test_mistakes_of_a_restyled_class_are_named_and_right_answers_are_not(knn):
             if not score.manual
         ]
 
-    pairs = [pair for answers in examiner.map(student, range(10)) for pair in answers]
+    pairs = [pair for answers in pipeline.map(student, range(10)) for pair in answers]
     assert all(said in (None, truth) for truth, said in pairs)
     told = [said == truth for truth, said in pairs if truth]
     assert len(told) > 30
@@ -67,8 +68,8 @@ def test_mistakes_of_a_restyled_class_are_named_and_right_answers_are_not(knn):
 
 @pytest.mark.parametrize(("code", "word"), [(SQUARED, "squared"), (MANHATTAN, "Manhattan")])
 def test_one_wrong_distance_function_is_named_and_costs_only_its_own_points(knn, code, word):
-    examiner, _, mistakes = knn
-    scores = grade(examiner, {"distances": code})
+    pipeline, _, mistakes = knn
+    scores = grade(pipeline, {"distances": code})
     lost = [score.grade_id for score in scores if not score.manual and score.earned < score.points]
     assert lost == ["distances-tests"]
     ((cell, sentence),) = mistakes.diagnose(scores).items()

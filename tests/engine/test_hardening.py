@@ -3,11 +3,11 @@
 import socket
 
 import pytest
-from courses import answer, cell, graded, locked, make_course, need
+from courses import answer, cell, grade_answers, graded, locked, make_course, need
 
 from grader.course.config import Course
 from grader.engine.sandbox.confinement import unavailable
-from grader.grading.pipeline import examine
+from grader.grading.pipeline import open_pipeline
 from grader.release.build import from_source
 
 RIGHT = "def first(path):\n    return float(open(path).read().split()[0])"
@@ -53,8 +53,8 @@ def grade(tmp_path_factory):
     (root / "source/hw/data.txt").write_text("3 7")
     course = Course.load(root)
     assignment = from_source(course, "hw")
-    with examine(course, assignment, sandbox="if available") as examiner:
-        yield lambda code: examiner.grade(assignment.answered({"q": code})).result
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        yield lambda code: grade_answers(pipeline, {"q": code}).result
 
 
 @pytest.mark.parametrize("how", RIGGED)
@@ -80,8 +80,8 @@ def test_a_name_that_the_answer_may_rebind_is_the_students(tmp_path):
     ]
     course = Course.load(make_course(tmp_path, cells))
     assignment = from_source(course, "hw")
-    with examine(course, assignment, sandbox="if available") as examiner:
-        assert examiner.grade(assignment.answered({"q": code})).result.earned == 1
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        assert grade_answers(pipeline, {"q": code}).result.earned == 1
 
 
 def test_a_download_is_explained_as_not_allowed(grade):

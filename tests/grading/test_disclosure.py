@@ -1,12 +1,12 @@
 """Nothing but fixed wording reaches a student from a run that held hidden inputs."""
 
 import pytest
-from courses import answer, graded, hand_in, make_course
+from courses import answer, grade_answers, graded, hand_in, make_course
 
 from grader.checks.failure_messages import Why
 from grader.course.config import Course
 from grader.grading.batch import grade_class
-from grader.grading.pipeline import examine
+from grader.grading.pipeline import open_pipeline
 from grader.release.build import from_source, release
 from grader.reports.feedback.student_page import write_feedback
 
@@ -70,11 +70,9 @@ def test_no_way_of_failing_puts_a_hidden_input_on_the_feedback_page(tmp_path):
 def test_the_students_line_is_shown_only_where_it_can_carry_no_secret(tmp_path, tests):
     course = Course.load(make_course(tmp_path, [answer("f", SOLUTION), *tests]))
     assignment = from_source(course, "hw")
-    with examine(course, assignment, sandbox="if available") as examiner:
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
         raised, syntax, rare = (
-            examiner.grade(assignment.answered({"f": f"def f(x):\n    {body}"}))
-            .result.scores[-1]
-            .verdicts[0]
+            grade_answers(pipeline, {"f": f"def f(x):\n    {body}"}).result.scores[-1].verdicts[0]
             for body in ("return x / 0", "return x x", "raise BufferError")
         )
     if tests is TESTS:

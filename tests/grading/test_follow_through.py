@@ -1,8 +1,9 @@
 import pytest
-from courses import answer, graded, make_course
+from courses import answer, grade_answers, graded, make_course
 
 from grader.course.config import Course
-from grader.grading.pipeline import examine
+from grader.grading.notebook_run import Options
+from grader.grading.pipeline import open_pipeline
 from grader.release.build import from_source
 
 
@@ -29,12 +30,17 @@ WRONG = {"double": "def double(x):\n    return x + 2"}
 
 
 @pytest.fixture(scope="module")
-def grade(tmp_path_factory):
+def pipeline(tmp_path_factory):
     config = "c.ExecutePreprocessor.timeout = 1"
     course = Course.load(make_course(tmp_path_factory.mktemp("course"), CELLS, config))
     assignment = from_source(course, "hw")
-    with examine(course, assignment, sandbox="if available") as examiner:
-        yield lambda answers, **how: examiner.grade(assignment.answered(answers), **how)
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        yield pipeline
+
+
+@pytest.fixture
+def grade(pipeline):
+    return lambda answers: grade_answers(pipeline, answers)
 
 
 def earned(graded):
@@ -67,5 +73,6 @@ def test_nothing_but_verdicts_leaves_the_second_run(grade):
     assert "222222" not in repr(outcome)
 
 
-def test_it_can_be_turned_off(grade):
-    assert earned(grade(WRONG, follow_through=False)) == [0, 0, 0, 0]
+def test_it_can_be_turned_off(pipeline):
+    work = pipeline.bench.assignment.answered(WRONG)
+    assert pipeline.score(work, Options(follow_through=False)).earned == 0

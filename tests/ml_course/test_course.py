@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from courses import REPOSITORY, auto_scores
+from courses import REPOSITORY, auto_scores, grade_answers
 
 from grader.assignment.snapshot import released
 from grader.audit.findings import Trial
@@ -17,7 +17,7 @@ from grader.checks.compare.dispatch import compare
 from grader.course.config import Course
 from grader.demo.simulated_class import simulate
 from grader.grading.batch import grade_class
-from grader.grading.pipeline import examine
+from grader.grading.pipeline import open_pipeline
 from grader.release.build import release
 
 pytestmark = pytest.mark.slow
@@ -104,8 +104,8 @@ def test_stocks_with_other_columns_need_only_a_new_release(course):
 
     release(course, name)
     assignment = released(course, name)
-    with examine(course, assignment, sandbox="if available") as examiner:
-        scores = examiner.grade(assignment.answered({"fit": another_seed})).result.scores
+    with open_pipeline(course, assignment, sandbox="if available") as pipeline:
+        scores = grade_answers(pipeline, {"fit": another_seed}).result.scores
 
     automatic = [score for score in scores if not score.manual]
     assert [score.earned for score in automatic] == [score.points for score in automatic]

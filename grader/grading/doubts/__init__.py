@@ -1,0 +1,1 @@
+"""What a person should see or settle about a graded submission: flags and holds."""

@@ -1,0 +1,105 @@
+"""The one run of the solution: it gives the reference, and shows whether grading still works."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.assignment.graded_cells import Key
+from grader.errors import GraderError
+from grader.grading.bench import Bench
+from grader.grading.notebook_run import Options, Run, missing_module, run_work
+from grader.grading.reference import Reference, read_reference, to_capture
+from grader.grading.score import TOLERANCE, Scored, score_run
+
+DENIAL = "PermissionError"
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Solution:
+    scored: Scored
+    """For a course without a solution this is the blank notebook, and none of it is scored."""
+    reference: Reference
+
+    @cached_property
+    def scores(self) -> dict[Key, float]:
+        """The points of each test cell, and for other code cells 1 if they ran without error."""
+        run = self.scored.run
+        if not run.plan.assignment.solution:
+            return {}
+        ran = {(each.notebook, each.label): 1.0 for each in run.plan.cells.values()}
+        ran |= {(each.notebook, each.label): 0 for each, _ in run.failures()}
+        return ran | {each.key: each.earned or 0 for each in self.scored.scores if not each.manual}
+
+    def require_as_good_as(self, before: Mapping[Key, float] | None) -> None:
+        """Raise if the solution does worse than `before`, its `scores` when it was last sound."""
+        name, now = self.scored.run.plan.assignment.name, self.scores
+        most = {each.key: each.points for each in self.scored.scores if not each.manual}
+        if before is None:  # Checks without a reference would wipe out the scores they once gave.
+            before = {key: most[key] for key in self.reference.faults if key in most}
+        worse = [
+            f"- {key[1]} in {key[0]}.ipynb: {self._why(key)}\n"
+            for key, score in now.items()
+            if score < min(before.get(key, 0), most.get(key, 1)) - TOLERANCE
+        ]
+        if worse:
+            more = f"- and {len(worse) - MOST_NAMED} more cells\n" * (len(worse) > MOST_NAMED)
+            raise GraderError(
+                f"the solution of {name} no longer works, so no score was changed:\n"
+                f"{''.join(worse[:MOST_NAMED])}{more}"
+                "Restore the library or the data that changed, or mend the source and run "
+                f"`grader release {name}`.\nTo accept the solution as it is, release with --force."
+            )
+
+    def _why(self, key: Key) -> str:
+        failures = self.scored.run.failures()
+        said = [f.text or f.cause for cell, f in failures if (cell.notebook, cell.label) == key]
+        verdicts = [v for each in self.scored.scores if each.key == key for v in each.verdicts]
+        said += [
+            verdict.detail or str(verdict.reason) for verdict in verdicts if not verdict.passed
+        ]
+        return " ".join(next(iter(said), self.reference.faults.get(key, "")).split())[:300]
+
+    def require_sandbox_to_allow(self, run: Run) -> None:
+        """Raise if the sandbox denied a student something that it costs the solution points too."""
+        if _denial(run) and self.scored.losses and (denial := _denial(self.scored.run)):
+            raise GraderError(
+                f"the solution of {run.plan.assignment.name} itself fails in the sandbox: "
+                f"{denial}\n"
+                "Put the data that it needs beside the notebook, or name its folder in "
+                "c.Grader.readable.\nIf it must have the network, grade with --no-sandbox."
+            )
+
+
+def run_solution(bench: Bench) -> Solution:
+    """Raises if the assignment needs a library that this machine lacks."""
+    assignment = bench.assignment
+    work = assignment.answered({}, solved=bool(assignment.solution))
+    options = Options(is_reference=assignment.has_checks, capture=to_capture(assignment))
+    run = run_work(work, bench, options)
+    reference = read_reference(run) if assignment.solution else Reference()
+    scored = score_run(run, reference, bench) if assignment.solution else Scored(run, ())
+    if missing := _missing_libraries(scored, bench):
+        raise GraderError(
+            f"{assignment.name} imports {', '.join(missing)}, which is not installed.\n"
+            "Install it beside grader, and run the command again."
+        )
+    return Solution(scored, reference)
+
+
+def _missing_libraries(scored: Scored, bench: Bench) -> list[str]:
+    """Those that the instructor's cells import, and those whose lack costs the solution points."""
+    notebooks = bench.assignment.release.values()
+    text = "\n".join(cell.source for notebook in notebooks for cell in notebook.cells)
+    failed = {missing_module(failure) for _, failure in scored.run.failures()} - {""}
+    unfound = set(bench.engine.libraries()[1])
+    if "sys.path" in text:  # Only the run can tell what the notebook's own search path finds.
+        unfound &= failed
+    # A module that the notebook names as a file is one for the student to write.
+    missing = unfound | failed if scored.losses else unfound
+    return sorted(name for name in missing if f"{name}.py" not in text)
+
+
+def _denial(run: Run) -> str:
+    denied = (failure for _, failure in run.failures() if failure.kind == DENIAL)
+    return next((failure.text.partition("\n")[0][:200] for failure in denied), "")
