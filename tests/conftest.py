@@ -1,7 +1,12 @@
+import os
+import pwd
 import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from courses import answer, essay, graded, make_course, text
+from courses import answer, essay, graded, make_course, need, text
 
 from grader.course.config import Course
 from grader.release.build import release
@@ -45,3 +50,25 @@ def root(released_course, tmp_path, monkeypatch):
     shutil.copytree(released_course, tmp_path / "course")
     monkeypatch.chdir(tmp_path / "course")
     return tmp_path / "course"
+
+
+@pytest.fixture
+def postgresql():
+    """The address of a server of the test's own, which listens only on a socket in its folder."""
+    places = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")]
+    need(places[0], "needs PostgreSQL's initdb")
+    programs, folder, account = Path(places[0]).parent, Path(tempfile.mkdtemp()), {}
+    if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+        nobody = pwd.getpwnam("nobody")
+        account = {"user": nobody.pw_uid, "group": nobody.pw_gid}
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+
+    def call(program, *arguments):
+        command = [programs / program, "-D", folder / "data", *arguments]
+        subprocess.run(command, cwd=folder, check=True, **account)
+
+    call("initdb", "-U", "grader", "--auth=trust", "--no-sync", "-E", "UTF8")
+    call("pg_ctl", "start", "-l", folder / "log", "-o", f"-k {folder} -h '' -F")
+    yield f"postgresql+psycopg://grader@/postgres?host={folder}"
+    call("pg_ctl", "stop", "-m", "immediate")
+    shutil.rmtree(folder)

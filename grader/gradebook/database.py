@@ -27,6 +27,11 @@ class NoGradebook(GraderError):
         super().__init__("this course has no gradebook yet.\nRun `grader release` first.")
 
 
+def default_address(root: Path) -> str:
+    """For nbgrader, whose own default takes a ? or % in the path for the address's syntax."""
+    return sa.URL.create("sqlite", database=str(root / "gradebook.db")).render_as_string()
+
+
 def location(course: Course) -> sa.URL:
     """The gradebook's address, with a relative SQLite path taken from the course root."""
     try:

@@ -6,15 +6,18 @@ notebooks and followed links. The tests hold this to the versions that pyproject
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from nbgrader.apps import DbAssignmentAddApp, ExportApp
 from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
 from nbgrader.validator import Validator
 
+from grader.gradebook.database import default_address
 from grader.nbgrader_plugin import staff_steps, student_steps, validate_button
 
 Method = Callable[..., Any]
@@ -23,6 +26,8 @@ Method = Callable[..., Any]
 # Jupyter's servers read the configuration again for every request.
 @cache
 def install() -> None:
+    default = CourseDirectory._db_url_default
+    default.func = lambda folders: default_address(Path(folders.root).absolute())
     # Our release's Generator is a subclass, with a `start` of its own so as not to come back here.
     GenerateAssignment.start = staff_steps.generate_assignment
     Autograde.start = staff_steps.autograde
