@@ -1,4 +1,4 @@
-"""Marks that excuse a surviving mutant: its changed lines, as comments, under a reason."""
+"""Excuses for surviving mutants that behave like the solution: a reason and the changed lines."""
 
 from collections.abc import Sequence
 
@@ -12,15 +12,15 @@ def as_mark(exercise: Exercise, mutant: Mutant) -> str:
     return as_block(exercise.label, comments, UNEXPLAINED, "equivalent")
 
 
-def covers(mark: KnownAnswer, exercise: Exercise, mutant: Mutant) -> bool:
-    return mark.exercise == exercise and _text(mutant.after) in _text(mark.code.split("\n"))
+def covers(excuse: KnownAnswer, exercise: Exercise, mutant: Mutant) -> bool:
+    return excuse.exercise == exercise and _text(mutant.after) in _text(excuse.code.split("\n"))
 
 
-def unused_lines(mark: KnownAnswer, survivors: Sequence[tuple[Exercise, Mutant]]) -> list[str]:
-    """The lines of a mark that excuse no survivor, as the solution or the tests have changed."""
-    covered = [mutant for exercise, mutant in survivors if covers(mark, exercise, mutant)]
+def unused_lines(excuse: KnownAnswer, survivors: Sequence[tuple[Exercise, Mutant]]) -> list[str]:
+    """The lines of an excuse that fit no survivor, as the solution or the tests have changed."""
+    covered = [mutant for exercise, mutant in survivors if covers(excuse, exercise, mutant)]
     used = {line for mutant in covered for line in _bare(mutant.after)}
-    return [line for line in _bare(mark.code.split("\n")) if line not in used]
+    return [line for line in _bare(excuse.code.split("\n")) if line not in used]
 
 
 def _bare(lines: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.notebook.syntax import Code, Edit, Placed, words
+from grader.notebook.syntax import Code, Placed, SourceEdit, words
 
 OPERATORS: dict[type[ast.AST], tuple[str, ...]] = {
     ast.Add: ("+", "-"),
@@ -80,7 +80,7 @@ def mutants(solution: str, given: str = "") -> list[Mutant]:
     return found
 
 
-def _edits(code: Code, node: ast.AST) -> Iterator[Edit]:
+def _edits(code: Code, node: ast.AST) -> Iterator[SourceEdit]:
     match node:
         case ast.Raise() | ast.Assert() | ast.JoinedStr() | ast.arg():
             return
@@ -122,18 +122,20 @@ def _edits(code: Code, node: ast.AST) -> Iterator[Edit]:
         yield from _edits(code, child)
 
 
-def _operator_edits(code: Code, left: Placed, operator: ast.AST, right: Placed) -> Iterator[Edit]:
+def _operator_edits(
+    code: Code, left: Placed, operator: ast.AST, right: Placed
+) -> Iterator[SourceEdit]:
     old, *others = OPERATORS.get(type(operator), ("",))
     start = code.text.find(old, code.end(left), code.start(right))
     if start >= 0:
-        yield from (Edit(start, start + len(old), new) for new in others)
+        yield from (SourceEdit(start, start + len(old), new) for new in others)
 
 
-def _call_edits(code: Code, call: ast.Call) -> Iterator[Edit]:
+def _call_edits(code: Code, call: ast.Call) -> Iterator[SourceEdit]:
     name = _called(call)
     yield from _edits(code, call.func)
     if name in OPPOSITES:
-        yield Edit(code.end(call.func) - len(name), code.end(call.func), OPPOSITES[name])
+        yield SourceEdit(code.end(call.func) - len(name), code.end(call.func), OPPOSITES[name])
     if len(call.args) > 1 and not SYMMETRIC.fullmatch(name) and not _is_free(name, call.args[1]):
         yield _swapping(code, *call.args[:2])
     if len(call.args) == 1 and FORGETTABLE.fullmatch(name):
@@ -149,24 +151,26 @@ def _call_edits(code: Code, call: ast.Call) -> Iterator[Edit]:
         previous = argument
 
 
-def _argument_edits(code: Code, argument: Placed) -> Iterator[Edit]:
+def _argument_edits(code: Code, argument: Placed) -> Iterator[SourceEdit]:
     if isinstance(argument, ast.keyword) and argument.arg == "axis":
         yield code.replacing(argument.value, "1" if code.of(argument.value) == "0" else "0")
     else:
         yield from _edits(code, argument)
 
 
-def _swapping(code: Code, first: Placed, second: Placed) -> Edit:
+def _swapping(code: Code, first: Placed, second: Placed) -> SourceEdit:
     between = code.text[code.end(first) : code.start(second)]
-    return Edit(code.start(first), code.end(second), code.of(second) + between + code.of(first))
+    return SourceEdit(
+        code.start(first), code.end(second), code.of(second) + between + code.of(first)
+    )
 
 
-def _dropping(code: Code, argument: Placed, previous: Placed | None) -> Edit:
+def _dropping(code: Code, argument: Placed, previous: Placed | None) -> SourceEdit:
     end = code.end(argument)
     if previous:
-        return Edit(code.text.find(",", code.end(previous)), end, "")
+        return SourceEdit(code.text.find(",", code.end(previous)), end, "")
     comma = re.match(r"\s*,\s*", code.text[end:])
-    return Edit(code.start(argument), end + (comma.end() if comma else 0), "")
+    return SourceEdit(code.start(argument), end + (comma.end() if comma else 0), "")
 
 
 def _is_free(function: str, argument: Placed) -> bool:

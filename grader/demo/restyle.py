@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 
 from grader.notebook.names import statement_facts
-from grader.notebook.syntax import Code, Edit, words
+from grader.notebook.syntax import Code, SourceEdit, words
 
 SOLUTION_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
 NAMES = ("tmp", "res", "out", "val", "part", "step", "item", "cur", "found", "work", "aux", "got")
@@ -34,7 +34,7 @@ def _new_name(random: Random, taken: set[str]) -> str:
 
 def _split_statements(
     code: Code, function: ast.FunctionDef, random: Random, taken: set[str]
-) -> Iterator[Edit]:
+) -> Iterator[SourceEdit]:
     """Give a name of its own to something that a statement computes first."""
     for statement in ast.walk(function):
         if not isinstance(statement, ast.Return | ast.Assign) or statement.value is None:
@@ -46,7 +46,7 @@ def _split_statements(
             parts = [part for part in parts if part is not statement.value]
         if parts and not indent.strip() and random.random() < 0.3:
             part, name = random.choice(parts), _new_name(random, taken)
-            yield Edit(start, start, f"{name} = {code.of(part)}\n{indent}")
+            yield SourceEdit(start, start, f"{name} = {code.of(part)}\n{indent}")
             yield code.replacing(part, name)
 
 
@@ -68,7 +68,7 @@ def _first_computed(node: ast.expr) -> Iterator[ast.expr]:
 
 def _rename_locals(
     code: Code, function: ast.FunctionDef, random: Random, taken: set[str]
-) -> Iterator[Edit]:
+) -> Iterator[SourceEdit]:
     nodes = [node for statement in function.body for node in ast.walk(statement)]
     renamed = {
         name: _new_name(random, taken)

@@ -32,8 +32,8 @@ def draft_autograded(
         trusted = {assignment.text(name, cell) for cell in cells if cell.cell_type != "code"}
         data = msgspec.json.encode(make_safe(notebook, trusted).as_json())
         files[f"{name}.ipynb"] = msgspec.json.format(data, indent=1) + b"\n"
-    is_shared = course.option("groupshared", False)
-    mode = course.option("permissions", 664 if is_shared else 444, "Autograde", "BaseConverter")
+    default = 664 if course.is_group_shared else 444
+    mode = course.option("permissions", default, "Autograde", "BaseConverter")
     with drafting(course.folder("autograded", assignment.name, student)) as draft:
         for name in write_files(draft, files):
             (draft / name).chmod(int(str(mode), 8))

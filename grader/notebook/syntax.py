@@ -11,7 +11,7 @@ from grader.notebook.names import parse
 Placed = ast.stmt | ast.expr | ast.keyword
 
 
-class Edit(NamedTuple):
+class SourceEdit(NamedTuple):
     start: int
     end: int
     text: str
@@ -35,10 +35,10 @@ class Code:
     def of(self, node: Placed) -> str:
         return self.text[self.start(node) : self.end(node)]
 
-    def replacing(self, node: Placed, text: str) -> Edit:
-        return Edit(self.start(node), self.end(node), text)
+    def replacing(self, node: Placed, text: str) -> SourceEdit:
+        return SourceEdit(self.start(node), self.end(node), text)
 
-    def edited(self, edits: Iterable[Edit]) -> str:
+    def edited(self, edits: Iterable[SourceEdit]) -> str:
         text = self.text
         for edit in sorted(edits, reverse=True):
             text = text[: edit.start] + edit.text + text[edit.end :]

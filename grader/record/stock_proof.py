@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
+from grader.files import NOTES_FILE, SECRET_FILE
 from grader.notebook.parse import Unreadable, read_notebook
 from grader.record.submitted_work import load_submission
-from grader.repair.submission import RECORDS, read_submission
+from grader.repair.submission import read_submission
 
 WAS_EXECUTED = re.compile(rb'"execution_count": \d')
 """The notebooks that we put in `autograded/` never have this."""
@@ -23,7 +24,8 @@ def graded_by_nbgrader(course: Course, assignment: Assignment, student: str) -> 
         own = [
             path
             for path in files
-            if path not in (*assignment.files, *RECORDS[1:]) and not path.endswith(".ipynb")
+            if path not in (*assignment.files, SECRET_FILE, NOTES_FILE)
+            and not path.endswith(".ipynb")
         ]
         return (
             bool(notebooks)

@@ -51,6 +51,10 @@ class Engine:
     """Runs jobs, from any thread. It is made at once, while the warm process is still importing."""
 
     def __init__(self, setup: Setup, forks: int) -> None:
+        if not hasattr(os, "fork"):
+            raise GraderError(
+                "notebooks can be run only on Linux and macOS.\nOn Windows, run this in WSL."
+            )
         self.scratch = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self.control, theirs = socket.socketpair()
         self.log = tempfile.TemporaryFile()  # noqa: SIM115

@@ -10,7 +10,7 @@ from grader.course.lock import lock
 from grader.course.settings import Grader
 from grader.diagnosis.mistakes import Mistakes, known_mistakes
 from grader.errors import GraderError
-from grader.files import TIMESTAMP_FILE, write_whole
+from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_whole
 from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
 from grader.record.submitted_work import load_work
@@ -19,7 +19,8 @@ from grader.reports.feedback.sections import Outcome, Section, sections
 from grader.reports.pages import duration, render
 
 # The exchange finds the student, and the attempt that a page is about, by these.
-RECEIPTS = (TIMESTAMP_FILE, "submission_secret.txt")
+# nbgrader publishes a page only with these beside it.
+COPIED = (TIMESTAMP_FILE, SECRET_FILE)
 
 
 def write_feedback(
@@ -108,11 +109,11 @@ def _replace_pages(course: Course, name: str, student: str, pages: dict[str, byt
     """Leave nothing in the student's folder that is about an earlier attempt."""
     folder = course.folder("feedback", name, student)
     paths = {folder / f"{notebook}.html": page for notebook, page in pages.items()}
-    for stale in {*folder.glob("*.html"), *(folder / one for one in RECEIPTS)} - set(paths):
+    for stale in {*folder.glob("*.html"), *(folder / one for one in COPIED)} - set(paths):
         stale.unlink(missing_ok=True)
     for path, page in paths.items():
         write_whole(path, page)
-    for receipt in (course.folder("submitted", name, student) / one for one in RECEIPTS):
-        if pages and receipt.is_file() and not receipt.is_symlink():
-            write_whole(folder / receipt.name, receipt.read_bytes())
+    for record_file in (course.folder("submitted", name, student) / one for one in COPIED):
+        if pages and record_file.is_file() and not record_file.is_symlink():
+            write_whole(folder / record_file.name, record_file.read_bytes())
     return list(paths)
