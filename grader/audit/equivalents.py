@@ -7,7 +7,7 @@ from grader.diagnosis.exercises import Exercise
 from grader.diagnosis.known_answers import UNEXPLAINED, KnownAnswer, as_block
 
 
-def as_mark(exercise: Exercise, mutant: Mutant) -> str:
+def as_excuse(exercise: Exercise, mutant: Mutant) -> str:
     comments = "\n".join(f"# {line}" for line in _bare(mutant.after))
     return as_block(exercise.label, comments, UNEXPLAINED, "equivalent")
 

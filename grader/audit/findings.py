@@ -22,8 +22,8 @@ class Finding:
     problem: str
     details: tuple[str, ...] = ()
     survivor: Mutant | None = None
-    mark: str = ""
-    """For a survivor, the block that marks it as equivalent."""
+    excuse: str = ""
+    """For a survivor, the block that excuses it as equivalent."""
 
 
 @dataclass
@@ -62,6 +62,6 @@ class Audit:
 
     @property
     def caught_share(self) -> float:
-        """The share of mutants that the tests caught, before any is marked as equivalent."""
+        """The share of mutants that the tests caught, before any is excused as equivalent."""
         total = self.total
         return total.as_expected[Trial.MUTANT] / (total.run[Trial.MUTANT] or 1)

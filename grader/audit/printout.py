@@ -52,7 +52,7 @@ def _print_finding(console: Console, finding: Finding, name: str) -> None:
         show(indent("\n".join(finding.survivor.before), "    - "), "red")
         show(indent("\n".join(finding.survivor.after), "    + "), "green")
         show(f"  Add a test that does or, if both are right, put this in {name}.answers.py:")
-        show(finding.mark.rstrip(), "cyan")
+        show(finding.excuse.rstrip(), "cyan")
     console.print()
 
 
@@ -64,5 +64,5 @@ def _summary(audit: Audit) -> str:
     return (
         f"{audit.assignment}: {verdict}. The tests caught {total.as_expected[Trial.MUTANT]} of "
         f"{total.run[Trial.MUTANT]} mutants ({audit.caught_share:.1%}); "
-        f"{total.equivalent} marked as equivalent."
+        f"{total.equivalent} excused as equivalent."
     )

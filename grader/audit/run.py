@@ -159,13 +159,13 @@ class Auditor:
                 problem = f"An answer that is {kind} earns points."
                 self._record(together[0], Trial.DEGENERATE, not gains, problem, gains)
 
-    def try_mutants(self, marks: Sequence[KnownAnswer]) -> None:
+    def try_mutants(self, excuses: Sequence[KnownAnswer]) -> None:
         def survives(trial: tuple[Exercise, Mutant]) -> bool:
             exercise, mutant = trial
             work = self._work(exercise, mutant.code)
-            is_marked = any(equivalents.covers(mark, exercise, mutant) for mark in marks)
-            # A busy machine must not time a marked mutant out, and so make its mark stale.
-            first = [] if is_marked else [(exercise.tests, self.patience[exercise])]
+            is_excused = any(equivalents.covers(excuse, exercise, mutant) for excuse in excuses)
+            # A busy machine must not time an excused mutant out, and so make its excuse stale.
+            first = [] if is_excused else [(exercise.tests, self.patience[exercise])]
             for only, timeout in [*first, (self.tests, None)]:
                 options = Options(only=only, timeout=timeout, fail_fast=True, follow_through=False)
                 if self.pipeline.score(work, options).losses:
@@ -178,23 +178,23 @@ class Auditor:
         for trial, survived in zip(trials, self.pipeline.map(survives, trials), strict=True):
             self.audit.questions[self._title(trial[0])].count(Trial.MUTANT, not survived)
             survivors += [trial] if survived else []
-        self._explain(survivors, marks)
+        self._explain(survivors, excuses)
 
     def _explain(
-        self, survivors: Sequence[tuple[Exercise, Mutant]], marks: Sequence[KnownAnswer]
+        self, survivors: Sequence[tuple[Exercise, Mutant]], excuses: Sequence[KnownAnswer]
     ) -> None:
         for exercise, mutant in survivors:
             question = self._title(exercise)
-            if any(equivalents.covers(mark, exercise, mutant) for mark in marks):
+            if any(equivalents.covers(excuse, exercise, mutant) for excuse in excuses):
                 self.audit.questions[question].equivalent += 1
             else:
                 problem = f"No test notices this change to line {mutant.line} of {exercise.label}."
-                mark = equivalents.as_mark(exercise, mutant)
-                self.audit.findings.append(Finding(question, problem, (), mutant, mark))
-        for marked in marks:
-            if lines := equivalents.unused_lines(marked, survivors):
-                problem = f"The mark at {marked.place} is stale: no surviving mutant has this line."
-                finding = Finding(self._title(marked.exercise), problem, tuple(lines))
+                block = equivalents.as_excuse(exercise, mutant)
+                self.audit.findings.append(Finding(question, problem, (), mutant, block))
+        for excuse in excuses:
+            if lines := equivalents.unused_lines(excuse, survivors):
+                problem = f"The excuse at {excuse.place} is stale: no survivor has this line."
+                finding = Finding(self._title(excuse.exercise), problem, tuple(lines))
                 self.audit.findings.append(finding)
 
     def _work(self, exercise: Exercise, code: str) -> RepairedSubmission:

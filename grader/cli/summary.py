@@ -1,7 +1,6 @@
 """What `grade` and `check` print."""
 
 import json
-import statistics
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,6 +12,7 @@ import typer
 
 from grader.course.config import Course
 from grader.record.result import CellScore, Status
+from grader.reports.distribution import distribution
 from grader.terminal import printable
 
 if TYPE_CHECKING:
@@ -73,19 +73,17 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
 def _print_spread(earned: dict[str, float], points: float) -> None:
     if not earned or not points:
         return
-    scores = list(earned.values())
     if len(earned) <= 2 * BANDS:
         width = max(map(len, earned))
         say(f"\nAutomatic points, of {points:g}")
         for student, score in earned.items():
             say(f"  {student:{width}}  {round(score, 2):g}")
         return
-    mean, median = statistics.mean(scores), statistics.median(scores)
-    say(f"\nAutomatic points, of {points:g}: mean {mean:.1f}, median {median:.1f}")
-    bands = Counter(min(int(BANDS * score / points), BANDS - 1) for score in scores)
-    for band in reversed(range(BANDS)):
-        bar = "█" * -(-30 * bands[band] // max(bands.values()))
-        say(f"  {100 * band // BANDS:3}-{100 * (band + 1) // BANDS:3}%  {bands[band]:4}  {bar}")
+    spread = distribution(list(earned.values()), points, BANDS)
+    say(f"\nAutomatic points, of {points:g}: mean {spread.mean:.1f}, median {spread.median:.1f}")
+    for band, count in reversed(list(enumerate(spread.counts))):
+        bar = "█" * -(-30 * count // max(spread.counts))
+        say(f"  {100 * band // BANDS:3}-{100 * (band + 1) // BANDS:3}%  {count:4}  {bar}")
 
 
 def _print_list(title: str, lines: Sequence[str], colour: str, limit: int = LISTED) -> None:

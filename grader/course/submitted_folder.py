@@ -6,7 +6,6 @@ from pathlib import Path
 
 from grader.course.clock import read_timestamp
 from grader.course.config import Course
-from grader.files import NOTES_FILE as NOTES_FILE
 from grader.files import TIMESTAMP_FILE, replacing
 
 TIME_IN_NAME = "%Y-%m-%dT%H.%M.%S.%fZ"

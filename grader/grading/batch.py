@@ -13,10 +13,9 @@ from grader.course import clock
 from grader.course.config import Course
 from grader.course.environment import environment_digest
 from grader.course.lock import lock
-from grader.course.submitted_folder import NOTES_FILE
 from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
-from grader.files import TIMESTAMP_FILE, replace_folder
+from grader.files import NOTES_FILE, RECORD_FILES, TIMESTAMP_FILE, replace_folder
 from grader.gradebook import releases
 from grader.gradebook.entries import Entry, read_entries
 from grader.grading.autograded import draft_autograded
@@ -31,7 +30,6 @@ from grader.record.proof import Proof, decisions, own_result, prove
 from grader.record.result import Result, Status
 from grader.record.submitted_work import load_submission, stamp
 from grader.record.transactions import editing, pages, transaction
-from grader.repair.submission import RECORDS
 
 SECONDS_BETWEEN_COMMITS = 1.0
 MOST_PER_COMMIT = 100
@@ -189,7 +187,9 @@ class Run:
         decided = decisions(self.decided.get(student, Entry(student)), submission.digest)
         graded = pipeline.grade(submission, student, decided)
         self._require_sound(pipeline.solution, graded.result)
-        records = {name: submission.files[name] for name in RECORDS if name in submission.files}
+        records = {
+            name: submission.files[name] for name in RECORD_FILES if name in submission.files
+        }
         records.pop(NOTES_FILE, None)
         timestamp = clock.read_timestamp(records.get(TIMESTAMP_FILE, b""))
         if timestamp is None:

@@ -40,6 +40,9 @@ class Generator(GenerateAssignment):  # type: ignore[misc]
     source: Path
     destination: Path
 
+    # Not inherited: `nbgrader_plugin.patches` makes GenerateAssignment's call our release.
+    start = BaseConverter.start
+
     def init_notebooks(self) -> None:
         # nbgrader's own would read brackets in the course's path as a pattern.
         folder = self._format_source(self.coursedir.assignment_id, ".")
@@ -76,7 +79,7 @@ def generate(course: Course, name: str, destination: Path) -> Stages:
     generator.current = generator.source
     generator.preprocessors = _with_recorders(generator.preprocessors, stages)
     try:
-        BaseConverter.start(generator)  # Our own configuration redirects GenerateAssignment's.
+        generator.start()
     except NbGraderException as error:
         traces = [text for text in errors.messages if text.startswith("Traceback")]
         cause = _cause(traces[0]) if traces else str(error)

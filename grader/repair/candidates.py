@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from grader.notebook import lexer
 from grader.notebook.document import Notebook
-from grader.notebook.parse import TOO_LARGE, Unreadable, read_notebook
+from grader.notebook.parse import TOO_LARGE, Unreadable, is_notebook, read_notebook
 from grader.repair.alignment import Alignment, align
 from grader.repair.submission import Submission
 
@@ -66,15 +66,9 @@ def _notebook_paths(submission: Submission, release: Mapping[str, Notebook]) -> 
     paths = [
         path
         for path in (*submission.files, *submission.oversized)
-        if release and _looks_like_notebook(path, submission.files.get(path, b""))
+        if release and is_notebook(path, submission.files.get(path, b""))
     ]
     return sorted(paths, key=likeness, reverse=True)[: len(release) + MAX_EXTRA_NOTEBOOKS]
-
-
-def _looks_like_notebook(path: str, data: bytes) -> bool:
-    """Browsers and mail programs add .txt or .json to the name, or drop its ending."""
-    ends = data[:300] + data[-300:]
-    return path.lower().endswith(".ipynb") or (b'"nbformat"' in ends and b'"cell_type"' in data)
 
 
 def _name_likeness(path: str, name: str) -> float:

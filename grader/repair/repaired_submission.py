@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from grader.files import RECORD_FILES
 from grader.notebook.document import Notebook
 from grader.repair.candidates import candidates
-from grader.repair.submission import RECORDS, Submission
+from grader.repair.submission import Submission
 
 _MAX_PROBLEMS = 10
 
@@ -95,7 +96,7 @@ def _side_files(
             else:
                 others[path] = data
     files: dict[str, bytes] = {}
-    taken = {*RECORDS, *(f"{name}.ipynb" for name in release)}
+    taken = {*RECORD_FILES, *(f"{name}.ipynb" for name in release)}
     folders: set[str] = set()
     for path, data in (*lifted.items(), *others.items()):
         parents = {str(parent) for parent in PurePosixPath(path).parents}

@@ -14,7 +14,6 @@ from grader.notebook.parse import MAX_BYTES
 MAX_TOTAL_BYTES = 500_000_000
 MAX_DEPTH = 20
 MAX_PATH = 1_000
-RECORDS = RECORD_FILES
 
 LITTER = (
     *("__MACOSX", "._*", ".DS_Store", "Thumbs.db", "desktop.ini", "*:Zone.Identifier"),

@@ -52,7 +52,7 @@ def test_each_kind_of_weak_test_is_found(tmp_path):
         ("free", "An answer that is all different earns points."),
         ("free", "An answer that is constant earns points."),
         ("free", "An answer that is empty earns points."),
-        ("sound", "The mark at hw.answers.py:9 is stale: no surviving mutant has this line."),
+        ("sound", "The excuse at hw.answers.py:9 is stale: no survivor has this line."),
         ("strict", "The right answer at hw.answers.py:7 loses points."),
         ("weak", "An answer that is NaN earns points."),
         ("weak", "An answer that is all different earns points."),
@@ -76,7 +76,7 @@ def test_solution_that_depends_on_the_seed_is_found(tmp_path):
     assert finding.problem == "The solution loses points under 2 of 3 seeds."
 
 
-def test_survivor_in_a_plain_course_fails_the_command_until_it_is_marked(tmp_path):
+def test_survivor_in_a_plain_course_fails_the_command_until_it_is_excused(tmp_path):
     loop = "steps = 0\nwhile x > 0:\n    x, steps = x // 2, steps + 1\nreturn steps"
     cells = [
         *question(
@@ -89,8 +89,8 @@ def test_survivor_in_a_plain_course_fails_the_command_until_it_is_marked(tmp_pat
     printed = run(tmp_path, "grader", "audit", status=1)
     assert "hw: 1 finding." in printed
     assert "-     return x if x > 0 else -x\n    +     return x if x >= 0 else -x" in printed
-    mark = printed[printed.index("# %% equivalent") :].split("\n\n")[0]
-    (tmp_path / "source" / "hw.answers.py").write_text(mark.replace(UNEXPLAINED, "0 is -0"))
+    excuse = printed[printed.index("# %% equivalent") :].split("\n\n")[0]
+    (tmp_path / "source" / "hw.answers.py").write_text(excuse.replace(UNEXPLAINED, "0 is -0"))
     result = audit(course, "hw")
     assert result.passed
     assert result.total.equivalent == 1

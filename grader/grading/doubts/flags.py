@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from grader.assignment.snapshot import Assignment
 from grader.course.clock import read_timestamp
-from grader.course.submitted_folder import NOTES_FILE
 from grader.engine.transcript import Cause, Failure
-from grader.files import TIMESTAMP_FILE
+from grader.files import NOTES_FILE, TIMESTAMP_FILE
 from grader.grading.disclosure import reason_for
 from grader.grading.notebook_run import Run
 from grader.grading.plan import Located

@@ -1,11 +1,10 @@
 """One page that tells staff who needs them and what the class did not understand."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -23,12 +22,13 @@ from grader.record.result import Status
 from grader.reports.class_report.item_analysis import Items
 from grader.reports.class_report.mistake_groups import Groups, commonest
 from grader.reports.class_report.similarity import Pair, Similarity, lines_with
+from grader.reports.distribution import distribution
 from grader.reports.markup import highlighted
 from grader.reports.pages import render
 
 MOST_PAIRS = 20
 WAITING = {Status.NOT_GRADED: ["Not graded yet"], Status.MISSING: ["Nothing handed in"]}
-BINS = 10
+BANDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ def write_report(course: Course, name: str) -> Path:
         waiting=waiting,
         attention=sorted(attention.items(), key=lambda item: len(item[1])),
         needy=len({student for students in attention.values() for student in students}),
-        scores=_distribution(scores, out_of) if scores else None,
+        scores=distribution(scores, out_of, BANDS) if scores else None,
         items=items.items(),
         suspects=items.suspects(),
         wrong=wrong,
@@ -95,20 +95,6 @@ def write_report(course: Course, name: str) -> Path:
     )
     write_whole(path, page)
     return path
-
-
-@dataclass(frozen=True)
-class Distribution:
-    out_of: float
-    median: float
-    mean: float
-    counts: list[int]
-
-
-def _distribution(scores: list[float], out_of: float) -> Distribution:
-    shares = (max(0, score) / out_of if out_of else 0 for score in scores)
-    bins = Counter(min(BINS - 1, int(BINS * share + 1e-9)) for share in shares)
-    return Distribution(out_of, median(scores), fmean(scores), [bins[n] for n in range(BINS)])
 
 
 def _row(course: Course, name: str, grade: Grade, here: Path) -> Row:
