@@ -23,7 +23,7 @@ _SHOWN_VALUES = 5
 def show(check: Check) -> None:
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         raise RuntimeError(
-            "This check needs grader's judge, which plain nbgrader does not have.\n"
+            "This check needs grader's judge, which stock nbgrader does not have.\n"
             "Run `grader grade` instead of `nbgrader autograde`."
         )
     try:

@@ -19,6 +19,7 @@ from grader.grading.plan import Plan
 
 Pair = tuple[bytes, Observation]
 REMEMBERED = 20_000
+LONGEST_DETAIL = 4000
 RULE_HUNG = Mismatch(Reason(Why.RULE_HUNG), "The rule hung.", "hung")
 
 
@@ -100,14 +101,21 @@ class Judge:
             expected=len(reference.observations),
         )
 
-    def plain(self, question: GradedCell) -> tuple[float, Verdict]:
-        """The points and the verdict of a test cell without checks."""
+    def assert_test(self, question: GradedCell, solutions_reports: int) -> tuple[float, Verdict]:
+        """The points and the verdict of a test cell without checks.
+
+        It fails if it raises, or reports more failures than it does on the solution. A test that
+        ends in a number has set its own score, whatever it printed.
+        """
         name = "Hidden tests" if question.has_hidden else "Tests"
         verdict = Verdict(name, hidden=question.has_hidden)
         if failure := self._failure(question):
             return 0, self._failed(verdict, question, failure)
         events = self.transcript.cells[self.plan.numbers[question.key]]
-        number = next(event.number for event in events if isinstance(event, Finished))
+        finished = next(event for event in events if isinstance(event, Finished))
+        number, reports = finished.number, finished.reports
+        if number is None and len(reports) > solutions_reports:
+            return 0, verdict.failed(Reason(Why.REPORTED), "\n".join(reports)[:LONGEST_DETAIL])
         if number is None or number >= question.points:
             return question.points, verdict
         earned = 0 if isnan(number) else max(number, 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
-from grader.engine.transcript import Captured, CellEvent, Checked, Failure, Raised
+from grader.engine.transcript import Captured, CellEvent, Checked, Failure, Finished, Raised
 from grader.grading.notebook_run import Run
 from grader.notebook.names import code_facts
 
@@ -13,7 +13,7 @@ from grader.notebook.names import code_facts
 @dataclass(frozen=True)
 class Reference:
     checks: dict[Key, list[Checked]] = field(default_factory=dict)
-    """By test cell. Plain tests are not among them."""
+    """By test cell. Assert tests are not among them."""
     faults: dict[Key, str] = field(default_factory=dict)
     """Why the checks of a cell have no reference, and so cannot be scored."""
     names: dict[Key, set[str]] = field(default_factory=dict)
@@ -22,6 +22,10 @@ class Reference:
     """The solution's pickled values of those names, for follow-through."""
     events: dict[Key, list[CellEvent]] = field(default_factory=dict)
     """All that each test cell did on the solution. Empty if the course has no solution."""
+
+    def reported_failures(self, key: Key) -> int:
+        """How many failures a test cell prints on the solution, without raising."""
+        return sum(len(e.reports) for e in self.events.get(key, ()) if isinstance(e, Finished))
 
 
 def to_capture(assignment: Assignment) -> dict[Key, set[str]]:

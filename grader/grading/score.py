@@ -65,7 +65,7 @@ def _score(
     elif cell.key in reference.faults:
         earned = None
     elif verdicts is None:
-        earned, verdict = run.judge.plain(cell)
+        earned, verdict = run.judge.assert_test(cell, reference.reported_failures(cell.key))
         verdicts = [verdict]
     else:
         earned = share(cell.points, verdicts)

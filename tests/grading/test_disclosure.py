@@ -44,6 +44,7 @@ TELLING = {
     "printed": "print(x); print(x, file=sys.stderr); display(x)",
     "file": "open(f'{x}.png', 'w'); open(f'/{x}/file')",
     "import": "__import__(f'library{x}')",
+    "credit": "f.credit = x / 10_000",
     "forged": """from grader.engine import transcript as t
     send, text = get_ipython().channel.send, f"Error{x}"
     send(t.Flagged(text))
@@ -54,7 +55,8 @@ TELLING = {
 
 
 def test_no_way_of_failing_puts_a_hidden_input_on_the_feedback_page(tmp_path):
-    course = Course.load(make_course(tmp_path, [answer("f", SOLUTION), *TESTS]))
+    partial = graded("partial", 1, "f(1)\ngetattr(f, 'credit', 1)")
+    course = Course.load(make_course(tmp_path, [answer("f", SOLUTION), *TESTS, partial]))
     release(course, "hw")
     for student, code in TELLING.items():
         hand_in(tmp_path, student, {"f": SEEN + code + "\n" * 5000 + "pass"})
@@ -63,6 +65,7 @@ def test_no_way_of_failing_puts_a_hidden_input_on_the_feedback_page(tmp_path):
     assert pages.keys() == TELLING.keys()
     assert [name for name, page in pages.items() if SECRET in page or "4,827" in page] == []
     assert "ZeroDivisionError: Something is divided" in pages["line"]
+    assert "0.48" in pages["credit"]
     assert "There are too many items." in pages["length"]
 
 

@@ -73,6 +73,16 @@ def test_nothing_but_verdicts_leaves_the_second_run(grade):
     assert "222222" not in repr(outcome)
 
 
+def test_how_the_second_run_fails_cannot_tell_a_reference_value(grade):
+    def reason(errors):
+        answers = WRONG | {"total": f"raise {errors}[double(1) == 2]"}
+        return str(grade(answers).result.scores[2].verdicts[0].reason)
+
+    assert reason("[OSError, KeyError]") == reason("[OSError, TypeError]")
+    assert "with a correct `double` and `table` too" in reason("[OSError, KeyError]")
+    assert "OSError" in reason("[OSError, OSError]")
+
+
 def test_it_can_be_turned_off(pipeline):
     work = pipeline.bench.assignment.answered(WRONG)
     assert pipeline.score(work, Options(follow_through=False)).earned == 0
