@@ -45,7 +45,7 @@ def collect(
     ] = False,
 ) -> None:
     """Collect submissions from the exchange or from an LMS's download."""
-    from grader.course.clock import timezone as course_zone
+    from grader.course import clock
     from grader.course.config import Course
     from grader.course.dates import named_zone
     from grader.course.roster.sheet import read_sheet
@@ -59,7 +59,7 @@ def collect(
     if source is None:
         _collect_from_exchange(course, name, sheet)
         return
-    zone = named_zone(timezone) if timezone else course_zone(course)
+    zone = named_zone(timezone) if timezone else clock.timezone(course)
     if zone is None:
         raise typer.BadParameter(f"{timezone!r} is not a time zone, such as Europe/Berlin.")
     collection = importer.collect(course, name, source, sheet, zone=zone, force=force)

@@ -85,6 +85,7 @@ def test_generate_feedback_writes_our_page(root):
 def test_export_follows_a_due_date_that_changed_after_grading(root):
     with (root / "nbgrader_config.py").open("a") as file:
         file.write("c.Deadlines.percent_per_day = 50\n")
+    run(root, "grader", "policy", "hw", "--from-config", "--yes")
     (hand_in(root, "ann", RIGHT) / "timestamp.txt").write_text("2030-01-01 12:00:00 UTC")
     nbgrader(root, "autograde", "hw")
     with closing(sqlite3.connect(root / "gradebook.db")) as database, database:
@@ -136,7 +137,7 @@ c.ExchangeFactory.collect = recording("collect", abc.ExchangeCollect)
 """
 
 
-def test_an_exchange_plug_in_of_the_whole_site_wins_over_ours(root, monkeypatch):
+def test_a_custom_exchange_of_the_whole_site_wins_over_ours(root, monkeypatch):
     (site := root.parent / "site").mkdir()
     (site / "nbgrader_config.py").write_text(OTHER_EXCHANGE)
     monkeypatch.setenv("JUPYTER_CONFIG_PATH", str(site))
