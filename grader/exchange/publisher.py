@@ -28,7 +28,7 @@ class Published:
 def publish_release(course: Course, name: str) -> Path:
     release = course.folder("release", name)
     if not release.is_dir():
-        raise GraderError(f"{name} has not been released.\nRun `grader release {name}` first.")
+        raise releases.NotReleased(name)
     if "+" in name:
         raise GraderError(f"the exchange cannot carry a name with a '+'.\nRename {name}.")
     folder = folders.prepare(course)

@@ -72,7 +72,7 @@ def grade_class(
 ) -> Batch:
     """`progress` is told how many are done, and of how many."""
     with lock(course, name):
-        run = Run(course, name, sandbox)
+        run = BatchRun(course, name, sandbox)
         everyone = course.students(name)
         if unknown := sorted(set(students) - set(everyone)):
             raise GraderError(
@@ -107,7 +107,7 @@ def settle_holds(
     return settled
 
 
-class Run:
+class BatchRun:
     def __init__(self, course: Course, name: str, sandbox: Sandboxing) -> None:
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)

@@ -14,6 +14,7 @@ from grader.course.roster.sheet import Sheet, SheetEntry
 from grader.errors import GraderError
 from grader.file_tree import Refused
 from grader.files import TIMESTAMP_FILE
+from grader.gradebook import releases
 from grader.gradebook.students import registering
 from grader.lms.download import ledger
 from grader.lms.download.archives import may_be_work, open_download
@@ -107,7 +108,7 @@ def enrol(course: Course, name: str, sheet: Sheet) -> int:
 def _released_files(course: Course, name: str) -> set[str]:
     folder = course.folder("release", name)
     if not folder.is_dir():
-        raise GraderError(f"{name} has not been released.\nRun `grader release {name}` first.")
+        raise releases.NotReleased(name)
     return {path.name for path in folder.iterdir()}
 
 
