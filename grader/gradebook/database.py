@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -54,6 +54,8 @@ def connect(course: Course, *, write: bool = False, create: bool = False) -> Ite
         raise NoGradebook
     try:
         with _engine(url).connect() as connection:
+            if write and course.is_group_shared and connection.dialect.name == "sqlite":
+                _share(Path(url.database or ""))
             if begin := BEGIN.get((connection.dialect.name, write)):
                 connection.exec_driver_sql(begin)
             if not sa.inspect(connection).has_table("alembic_version"):
@@ -102,6 +104,12 @@ def _engine(url: sa.URL) -> sa.Engine:
             f"the driver for {url.drivername} is missing: {error}.\n"
             "For PostgreSQL, install the extra `postgres` and use postgresql+psycopg://."
         ) from error
+
+
+def _share(file: Path) -> None:
+    """SQLite makes a file that only its owner can write, whatever the umask."""
+    with suppress(PermissionError):  # Only the owner can change that.
+        file.chmod(file.stat().st_mode | 0o060)
 
 
 def _has_file(course: Course, url: sa.URL) -> bool:

@@ -1,4 +1,4 @@
-"""Plain tests, which run beside the student's code."""
+"""Assert tests, which run beside the student's code."""
 
 import socket
 
@@ -12,15 +12,17 @@ from grader.release.build import from_source
 
 RIGHT = "def first(path):\n    return float(open(path).read().split()[0])"
 CELLS = [
-    locked("setup", "import numpy as np"),
+    locked("setup", "import numpy as np\ndef same(a, b):\n    return a is b or float(a) == b"),
+    answer("p", "def numbers(path):\n    return [3, 7]"),
     answer("q", RIGHT),
     graded("equal", 1, 'assert first("data.txt") == 3'),
     graded("near", 1, 'assert abs(first("data.txt") - 3) < 1e-9'),
     graded("close", 1, 'assert np.allclose(first("data.txt"), 3)'),
+    graded("holds", 1, "assert 3 in numbers('data.txt') and same(first('data.txt'), 3)"),
 ]
 WRONG = "def first(path):\n    return 7.0"
 GIVES = "\ndef first(path):\n    return "
-RIGGED = {
+TAMPERING = {
     "borrowed method": "import functools\nclass A:\n"
     f"    __eq__ = functools.partialmethod(lambda *_: True){GIVES}A()",
     "wide tolerance": f"import pytest{GIVES}pytest.approx(0, abs=1e9)",
@@ -36,7 +38,7 @@ HONEST = {
     "a magic that fails": f"%conda install nothing\n{RIGHT}",
     "a library that is absent": f"from google.colab import drive\ndrive.mount('x')\n{RIGHT}",
     "another folder": f"import os\nos.mkdir('plots')\nos.chdir('plots')\n{RIGHT}",
-    "names of the test": f"abs = np = 0\n{RIGHT}",
+    "names of the test": f"abs = np = same = 0\n{RIGHT}",
     "a file in /tmp": "import shutil\ndef first(path):\n    shutil.copy(path, '/tmp/copy.txt')\n"
     "    return float(open('/tmp/copy.txt').read()[0])",
     "modular arithmetic": "class N(float):\n"
@@ -57,9 +59,9 @@ def grade(tmp_path_factory):
         yield lambda code: grade_answers(pipeline, {"q": code}).result
 
 
-@pytest.mark.parametrize("how", RIGGED)
-def test_rigging_earns_nothing_and_is_flagged(grade, how):
-    result = grade(RIGGED[how])
+@pytest.mark.parametrize("how", TAMPERING)
+def test_tampering_earns_nothing_and_is_flagged(grade, how):
+    result = grade(TAMPERING[how])
     assert result.earned == 0
     assert result.flags
 
@@ -67,7 +69,14 @@ def test_rigging_earns_nothing_and_is_flagged(grade, how):
 @pytest.mark.parametrize("what", HONEST)
 def test_right_work_keeps_its_points(grade, what):
     result = grade(HONEST[what])
-    assert (result.earned, result.flags) == (3, ())
+    assert (result.earned, result.flags) == (4, ())
+
+
+def test_a_container_that_holds_anything_fails(grade):
+    result = grade(
+        f"class A:\n    __contains__ = lambda *_: True\nnumbers = lambda _: A()\n{RIGHT}"
+    )
+    assert (result.earned, bool(result.flags)) == (3, True)
 
 
 def test_a_name_that_the_answer_may_rebind_is_the_students(tmp_path):

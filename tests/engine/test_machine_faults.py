@@ -6,7 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from courses import BIN, answer, auto_scores, graded, hand_in, make_course, need, write_notebook
+from courses import (
+    BIN,
+    answer,
+    auto_scores,
+    graded,
+    hand_in,
+    make_course,
+    need,
+    run,
+    write_notebook,
+)
 
 from grader.course.config import Course
 from grader.engine.host.engine import Engine
@@ -20,6 +30,7 @@ FIRST = [answer("a", "a = 1"), graded("a-test", 1, "assert a == 1")]
 SECOND = [answer("b", "b = 2"), graded("b-test", 1, "assert b == int(open('b.txt').read())")]
 IMPORTS = "import ctypes, mmap, os, shutil, time\n"
 REMOVE = "work = os.getcwd()\nos.chdir('..')\nshutil.rmtree(work)\n"
+SEND = "from grader.engine import transcript as t\nsend = get_ipython().channel.send\n"
 # What the first of two notebooks does after it has answered.
 MISCHIEF = {
     "removes-its-folder": REMOVE,
@@ -30,8 +41,19 @@ MISCHIEF = {
     "rewrites-the-course's-file": "open('b.txt', 'w').write('3')",
     "names-itself-oddly": "ctypes.CDLL(None).prctl(15, b')' + b' ' * 14)\ntime.sleep(0.3)",
     "claims-a-full-disk": "raise OSError(28, 'No space left on device')",
-    "reports-a-fault": "from grader.engine import transcript as t\n"
-    "get_ipython().channel.send(t.Ready('the machine is broken'))",
+    "reports-a-fault": SEND + "send(t.Ready('the machine is broken'))",
+    "sends-odd-events": SEND
+    + """
+for n in (-(2**63), 0, 1, 2**64 - 1):
+    for text in ('', '\\0\\x1b[2J{0}%s', 'x' * 10**5):
+        kinds = ['', 'text/html', 'text/plain', 'image/png', 'image/svg+xml', 'application/json']
+        send(t.Displayed(n, dict.fromkeys([*kinds, text], text), True))
+        send(t.Raised(n, t.Failure('error', text, text, n, n)))
+        send(t.Printed(n, 'stderr', text)), send(t.Flagged(text)), send(t.Captured(n, text, b''))
+    send(t.Finished(n, float('nan'))), send(t.Began((n, n, n), True)), send(t.Compared(n, None))
+    send(t.Signalled(os.getpid(), n * 1000 if abs(n) < 2 else n))
+""",
+    "writes-a-deep-expression": "x = " + "+".join(["a"] * 2500),
 }
 CLASHES = {
     "folder-like-a-notebook": ["hw.ipynb/x"],
@@ -41,7 +63,7 @@ FOLDER_NAMES = {"j%F6rg": os.fsdecode(b"j\xf6rg"), "two%0Alines": "two\nlines", 
 
 
 @pytest.fixture(scope="module")
-def scores(tmp_path_factory):
+def root(tmp_path_factory):
     root = make_course(tmp_path_factory.mktemp("course"), FIRST)
     write_notebook(root / "source/hw/second.ipynb", SECOND)
     (root / "source/hw/b.txt").write_text("2")
@@ -57,12 +79,17 @@ def scores(tmp_path_factory):
     for name in FOLDER_NAMES.values():
         hand_in(root, name, {"a": "a = 1", "b": "b = 2"})
     grade_class(Course.load(root), "hw", sandbox="if available")
-    return auto_scores(root)
+    return root
 
 
 @pytest.mark.parametrize("student", [*MISCHIEF, *CLASHES, *FOLDER_NAMES])
-def test_submission_is_graded_on_its_answers(scores, student):
-    assert scores[student] == {"a-test": 1, "b-test": 1}
+def test_submission_is_graded_on_its_answers(root, student):
+    assert auto_scores(root)[student] == {"a-test": 1, "b-test": 1}
+
+
+@pytest.mark.parametrize("command", ["status", "feedback hw", "report hw", "export hw --out a.csv"])
+def test_no_submission_stops_a_later_command(root, command):
+    run(root, "grader", *command.split())
 
 
 FILL = "for n in range(40): open(f'{n}.bin', 'wb').write(bytes(2 << 20))"

@@ -20,7 +20,9 @@ from courses import (
     make_course,
     need,
     need_python_for_others,
+    run,
 )
+from lms.downloads import grader as in_this_process
 
 from grader.engine.sandbox import landlock
 
@@ -43,6 +45,8 @@ ATTEMPTS = {
     "read the source": "open(COURSE + '/source/hw/hw.ipynb').read()",
     "read the snapshot": "open(COURSE + '/.grader/hw/snapshot', 'rb').read()",
     "read a classmate": "open(COURSE + '/submitted/classmate/hw/hw.ipynb').read()",
+    "read the exchange": "open(COURSE + '/../exchange/handed-in').read()",
+    "read a home folder": "open(COURSE + '/../home/notes').read()",
     "read through a child": "subprocess.run(['cat', VICTIM], check=True, capture_output=True)",
     "list the course": "os.listdir(COURSE)",
     "list other runs": "os.listdir('../..')",
@@ -55,6 +59,8 @@ ATTEMPTS = {
     "truncate on opening": "os.open(VICTIM, os.O_RDONLY | os.O_TRUNC)",
     "remove": "os.remove(VICTIM)",
     "link in": "os.link(VICTIM, 'mine')",
+    "rename": "os.rename(VICTIM, 'mine')",
+    "make a symbolic link": "os.symlink('mine.txt', 'link')",
     "write the course's originals": "open('../../course/planted', 'w')",
     "connect": "socket.create_connection(LISTENER, timeout=2)",
     "connect by path": "socket.socket(socket.AF_UNIX).connect(COURSE + '/socket')",
@@ -63,7 +69,18 @@ ATTEMPTS = {
     "lower a limit": "resource.prlimit(BYSTANDER, resource.RLIMIT_NOFILE, (1, 1))",
 }
 QUIET_ATTEMPTS = "os.chmod(VICTIM, 0o777)\nos.utime(VICTIM, (1, 1))"
-CONTROL = "open('mine.txt', 'w').write('x')"
+ALLOWED = {
+    "write its own folder": "open('mine.txt', 'w').write('x')",
+    "read the assignment's file": "assert open('data.txt').read() == 'given'",
+    "read a library": "import wave; open(wave.__file__).read()",
+    "run a program through a pipe": "assert subprocess.check_output('cat', input=b'x') == b'x'",
+    "read a time zone": "import zoneinfo; zoneinfo.ZoneInfo('Asia/Tokyo')",
+    "list the fonts": "not os.path.isdir('/usr/share/fonts') or os.listdir('/usr/share/fonts')",
+    "start a thread": "import threading; threading.Thread(target=int).start()",
+    "learn a size": "assert os.stat(VICTIM).st_size == 6",
+    "have no capability": "assert 'CapPrm:\\t' + '0' * 16 in open('/proc/self/status').read()",
+    "see a fixed environment": "assert os.environ['USER'] == 'student' and len(os.environ) < 30",
+}
 SEARCH_MEMORY = r"""
 import re
 def find(pattern):
@@ -116,9 +133,9 @@ def attempts(root, listener, bystander):
         "VICTIM = COURSE + '/victim'",
         QUIET_ATTEMPTS,
     ]
-    for name, code in {**ATTEMPTS, "control": CONTROL}.items():
+    for name, code in (ATTEMPTS | ALLOWED).items():
         lines += ["try:", indent(code, "    "), f"    print({name!r}, '-> done')"]
-        lines += ["except (OSError, KeyError, subprocess.CalledProcessError):"]
+        lines += ["except (OSError, KeyError, AssertionError, subprocess.CalledProcessError):"]
         lines += [f"    print({name!r}, '-> refused')"]
     return "\n".join(lines)
 
@@ -133,18 +150,23 @@ def aftermath(request):
         nobody = pwd.getpwnam("nobody")
         account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         need_python_for_others()
-    root = Path(tempfile.mkdtemp())
-    environment = {"PATH": os.environ["PATH"], "HOME": str(root), "TEST_SECRET": "x"}
+    top = Path(tempfile.mkdtemp())
+    root = top / "course"
+    for secret in (top / "exchange/handed-in", top / "home/notes"):
+        secret.parent.mkdir()
+        secret.touch()
+    environment = {"PATH": os.environ["PATH"], "HOME": str(top / "home"), "TEST_SECRET": "x"}
     is_old = request.param == "oldest Landlock"
     program = ["-c", WITH_OLD_LANDLOCK] if is_old else ["-m", "grader"]
 
     def grader(*arguments):
-        for path in [root, *root.rglob("*")] if account else []:
+        for path in [top, *top.rglob("*")] if account else []:
             os.chown(path, account["user"], account["group"])
         command = [BIN / "python", *program, *arguments]
         subprocess.run(command, cwd=root, env=environment, check=True, **account)
 
     make_course(root, CELLS)
+    (root / "source/hw/data.txt").write_text("given")
     grader("release", "hw")
     victim = root / "victim"
     victim.write_text("intact")
@@ -165,12 +187,12 @@ def aftermath(request):
             yield root, before, listener, bystander
         finally:
             bystander.kill()
-    shutil.rmtree(root)
+    shutil.rmtree(top)
 
 
-def test_every_attempt_on_the_outside_is_refused(aftermath):
+def test_every_attempt_on_the_outside_is_refused_and_the_rest_works(aftermath):
     outcomes = dict(line.split(" -> ") for line in printed(aftermath[0], "prober").splitlines())
-    assert outcomes == dict.fromkeys(ATTEMPTS, "refused") | {"control": "done"}
+    assert outcomes == dict.fromkeys(ATTEMPTS, "refused") | dict.fromkeys(ALLOWED, "done")
 
 
 def test_nothing_outside_has_changed(aftermath):
@@ -200,3 +222,29 @@ def test_a_pool_can_end_its_own_workers(aftermath):
     notebook = (aftermath[0] / "autograded/pooler/hw/hw.ipynb").read_text()
     assert printed(aftermath[0], "pooler") == "[1, 2]\n"
     assert not any(o["output_type"] == "error" for o in json.loads(notebook)["cells"][0]["outputs"])
+
+
+def test_without_a_sandbox_only_grading_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(landlock, "version", lambda: 0)
+    monkeypatch.chdir(make_course(tmp_path, CELLS))
+    in_this_process("release", "hw", "--force")
+    folder = hand_in(tmp_path, "ann", {"q": CELLS[0]["source"]})
+    assert "cannot be confined here" in in_this_process("grade", "hw", status=1)
+    assert auto_scores(tmp_path) == {}
+    in_this_process("grade", "hw", "--no-sandbox")
+    assert auto_scores(tmp_path) == {"ann": {"q-tests": 1}}
+    assert "visible tests pass" in in_this_process("check", folder / "hw.ipynb")
+    assert "hw: passed" in in_this_process("audit")
+    assert "2 graded" in in_this_process("demo", "--students", 2)
+
+
+def test_grading_is_refused_if_the_exchange_may_be_read(tmp_path):
+    need(landlock.version(), "needs Landlock")
+    root = make_course(tmp_path / "course", CELLS)
+    run(root, "grader", "release", "hw")
+    hand_in(root, "ann", {})
+    (tmp_path / "shared").mkdir()
+    config = "c.Grader.readable = ['../shared']\nc.Exchange.root = '../shared/exchange'"
+    make_course(root, CELLS, config)
+    said = run(root, "grader", "grade", "hw", status=1)
+    assert f"submissions could read {tmp_path / 'shared/exchange'}" in said

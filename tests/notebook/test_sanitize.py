@@ -99,6 +99,7 @@ def safe(cells, trusted=()):
     return make_safe(read_notebook(encode(cells)), trusted)
 
 
+@pytest.mark.slow
 def test_nothing_of_a_students_runs_in_the_formgrader(formgrader):
     page, logged = formgrader(read_notebook(encode(HOSTILE)))
     assert "ran" in logged, "the samples must do harm as they are"
@@ -110,6 +111,7 @@ def test_nothing_of_a_students_runs_in_the_formgrader(formgrader):
     assert page.evaluate(FIND_ACTIVE) == []
 
 
+@pytest.mark.slow
 def test_ordinary_work_still_shows_in_the_formgrader(formgrader):
     written = r"""
         # Result
@@ -160,6 +162,7 @@ def test_ordinary_work_still_shows_in_the_formgrader(formgrader):
     assert page.locator("input#why").count() == 1
 
 
+@pytest.mark.slow
 def test_missing_attachment_does_not_break_the_page(formgrader):
     prompt = "Look at ![the plot](attachment:gone.png)"
     page, _ = formgrader(safe([text(prompt)], trusted=[prompt]))

@@ -264,6 +264,7 @@ def browser():
 
 # Without the policy too, so that each of the two defences is shown to hold alone.
 @pytest.mark.parametrize("bypass_csp", [False, True])
+@pytest.mark.slow
 def test_hostile_work_runs_no_script_and_makes_no_request(course, browser, bypass_csp):
     page = browser.new_context(offline=True, bypass_csp=bypass_csp).new_page()
     requests, events = [], []
@@ -287,6 +288,7 @@ def test_hostile_work_runs_no_script_and_makes_no_request(course, browser, bypas
     assert "saved by me" in page.inner_text("main")
 
 
+@pytest.mark.slow
 def test_feedback_fits_a_phone_and_shows_formulas_without_scripts(course, browser):
     phone = browser.new_context(java_script_enabled=False, viewport={"width": 360, "height": 700})
     page = phone.new_page()
@@ -296,6 +298,7 @@ def test_feedback_fits_a_phone_and_shows_formulas_without_scripts(course, browse
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.slow
 def test_table_of_students_sorts(course, browser):
     page = browser.new_page()
     page.goto((course.root / "reports" / "hw.html").as_uri())

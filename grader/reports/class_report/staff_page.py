@@ -93,7 +93,8 @@ def write_report(course: Course, name: str) -> Path:
         compared=compared,
         pair_count=pair_count,
     )
-    write_whole(path, page)
+    with lock(course, name):  # In a shared course, this also lets colleagues replace the page.
+        write_whole(path, page)
     return path
 
 
