@@ -35,6 +35,7 @@ class Setup:
     """Paths that must stay out of reach."""
     readable: tuple[str, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    has_checks: bool = False
 
 
 @dataclass(frozen=True)

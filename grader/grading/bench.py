@@ -121,6 +121,7 @@ def _setup(course: Course, assignment: Assignment, landlock_version: int) -> Set
         private=tuple(str(path.resolve()) for path in (course.root, course.exchange, *folders)),
         readable=tuple(str(course.root / Path(path).expanduser()) for path in settings.readable),
         environment=settings.environment,
+        has_checks=assignment.has_checks,
     )
 
 

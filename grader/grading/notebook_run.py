@@ -1,6 +1,5 @@
 """Run a repaired submission once."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -37,7 +36,6 @@ class Options:
 
 
 USUAL = Options()
-NO_MODULE = re.compile(r"No module named '([\w.]+)'")
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,6 @@ class Run:
             for event in self.transcript.cells.get(number, ()):
                 if isinstance(event, Raised | Checked) and event.failure:
                     yield located, event.failure
-
-
-def missing_module(failure: Failure) -> str:
-    found = failure.kind == "ModuleNotFoundError" and NO_MODULE.search(failure.text)
-    return found[1] if found else ""
 
 
 def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -> Run:

@@ -11,7 +11,7 @@ from grader.course.config import Course
 from grader.grading.bench import Bench, Sandboxing, open_bench
 from grader.grading.doubts import rival_files
 from grader.grading.doubts.flags import collection_flags, flags, status
-from grader.grading.doubts.missing_library import library_holds
+from grader.grading.doubts.missing_library import library_holds, require_libraries
 from grader.grading.notebook_run import USUAL, Options, run_work
 from grader.grading.parallel import Item, Outcome, in_parallel
 from grader.grading.score import Scored, score_run
@@ -107,4 +107,10 @@ def open_pipeline(
         ThreadPoolExecutor(1) as background,
         open_bench(course, assignment, jobs, sandbox, scheduler) as bench,
     ):
-        yield Pipeline(bench, background.submit(run_solution, bench))
+        yield Pipeline(bench, background.submit(_solution, bench))
+
+
+def _solution(bench: Bench) -> Solution:
+    solution = run_solution(bench)
+    require_libraries(solution.scored, bench)
+    return solution

@@ -7,7 +7,7 @@ from functools import cached_property
 from grader.assignment.graded_cells import Key
 from grader.errors import GraderError
 from grader.grading.bench import Bench
-from grader.grading.notebook_run import Options, Run, missing_module, run_work
+from grader.grading.notebook_run import Options, Run, run_work
 from grader.grading.reference import Reference, read_reference, to_capture
 from grader.grading.score import TOLERANCE, Scored, score_run
 
@@ -72,32 +72,13 @@ class Solution:
 
 
 def run_solution(bench: Bench) -> Solution:
-    """Raises if the assignment needs a library that this machine lacks."""
     assignment = bench.assignment
     work = assignment.answered({}, solved=bool(assignment.solution))
     options = Options(is_reference=assignment.has_checks, capture=to_capture(assignment))
     run = run_work(work, bench, options)
     reference = read_reference(run) if assignment.solution else Reference()
     scored = score_run(run, reference, bench) if assignment.solution else Scored(run, ())
-    if missing := _missing_libraries(scored, bench):
-        raise GraderError(
-            f"{assignment.name} imports {', '.join(missing)}, which is not installed.\n"
-            "Install it beside grader, and run the command again."
-        )
     return Solution(scored, reference)
-
-
-def _missing_libraries(scored: Scored, bench: Bench) -> list[str]:
-    """Those that the instructor's cells import, and those whose lack costs the solution points."""
-    notebooks = bench.assignment.release.values()
-    text = "\n".join(cell.source for notebook in notebooks for cell in notebook.cells)
-    failed = {missing_module(failure) for _, failure in scored.run.failures()} - {""}
-    unfound = set(bench.engine.libraries()[1])
-    if "sys.path" in text:  # Only the run can tell what the notebook's own search path finds.
-        unfound &= failed
-    # A module that the notebook names as a file is one for the student to write.
-    missing = unfound | failed if scored.losses else unfound
-    return sorted(name for name in missing if f"{name}.py" not in text)
 
 
 def _denial(run: Run) -> str:

@@ -14,8 +14,9 @@ from traitlets import TraitError
 
 from grader.course.config import CONFIG_FILE, Course
 from grader.errors import GraderError
-from grader.notebook.document import Notebook
+from grader.notebook.document import Cell, Notebook
 from grader.notebook.parse import read_notebook
+from grader.notebook.pictures import shown_attachments
 
 
 @dataclass
@@ -77,7 +78,7 @@ def generate(course: Course, name: str, destination: Path) -> Stages:
         raise GraderError(f"{CONFIG_FILE} has a bad setting.\n{error}") from error
     generator.source, generator.destination = course.folder("source", name), destination
     generator.current = generator.source
-    generator.preprocessors = _with_recorders(generator.preprocessors, stages)
+    generator.preprocessors = [*_with_recorders(generator.preprocessors, stages), _clear_remnants]
     try:
         generator.start()
     except NbGraderException as error:
@@ -98,6 +99,16 @@ def _cause(traceback: str) -> str:
     said = (line for line in traceback.splitlines()[1:] if line and not line.startswith(" "))
     line = next(said, "")
     return line.partition(": ")[2] or line
+
+
+def _clear_remnants(notebook: Any, resources: Any) -> tuple[Any, Any]:
+    """nbgrader leaves in the pictures of the text that it removed, and what widgets showed."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        attached = cell.pop("attachments", {})
+        if shown := shown_attachments(Cell(cell.cell_type, cell.source, attachments=attached)):
+            cell["attachments"] = shown
+    return notebook, resources
 
 
 def _with_recorders(steps: list[Any], stages: Stages) -> list[Any]:

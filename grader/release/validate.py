@@ -88,7 +88,8 @@ def _unrepeatable(pipeline: Pipeline) -> Iterator[str]:
     is at fault only if it differs both when it is repeated alone and together with its answers.
     """
     suspects = set(pipeline.solution.reference.checks)
-    for with_answers in (False, True):
+    # The last round clears a cell that only failed because an earlier one was repeated.
+    for with_answers in (False, True, False):
         if suspects:
             work = _repeating(pipeline.bench.assignment, suspects, with_answers)
             suspects &= {score.key for score in pipeline.score(work, TRIAL).losses}

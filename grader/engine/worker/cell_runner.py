@@ -49,7 +49,7 @@ class CellRunner:
         self.stderr = sys.stderr
         self.guard.flag = self._flag
         self.shell.on_error = lambda error: self._report(self._describe(error))
-        if warm.has_checks:
+        if warm.setup.has_checks:
             take_over(self._run_check)
 
     def run(self) -> None:

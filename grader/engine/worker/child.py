@@ -56,6 +56,8 @@ def _prepare_folder(warm: WarmState, task: Task, folder: Path) -> CourseFiles:
     # As in a kernel: after the standard library and before the installed packages.
     installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
     sys.path.insert(next(installed, 0), "")
+    if "grader" in warm.own_modules and not warm.setup.has_checks:
+        del sys.modules["grader"]  # The course has a module of its own by this name.
     return files
 
 

@@ -31,8 +31,7 @@ class WarmState:
         self.may_write = course.may_write or answers.may_write
         self.own_modules = {PurePath(name).parts[0].removesuffix(".py") for name in setup.files}
         imports = sorted(course.imports | answers.imports)
-        self.has_checks = any(name.partition(".")[0] == "grader" for name in imports)
-        self._preload(imports + CHECK_MODULES * self.has_checks)
+        self._preload(imports + CHECK_MODULES * setup.has_checks)
         rehearse(self.shell.display_formatter.format)  # type: ignore[union-attr]
         self.shell.transform_cell("%time 1")
         self.guard = Guard(
@@ -40,7 +39,8 @@ class WarmState:
         )
         self.imported = sorted({module for name in imports for module in _lineage(name)})
         for name in self.imported:
-            self.guard.watch(name)
+            if name not in self.own_modules:
+                self.guard.watch(name)
         hardener = Hardener(instructors_names(course, answers))
         self.given = self._compile(setup.given, None)
         self.tests = self._compile(setup.tests, hardener)
