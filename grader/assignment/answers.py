@@ -35,7 +35,7 @@ def answers_given(work: RepairedSubmission, assignment: Assignment) -> dict[Key,
         name: _Sheet(notebook, assignment.release[name], pictures)
         for name, notebook in work.notebooks.items()
     }
-    present = (cell for cell in assignment.questions if cell.notebook in sheets)
+    present = (cell for cell in assignment.graded_cells if cell.notebook in sheets)
     return {cell.key: sheets[cell.notebook].answer(cell) for cell in present}
 
 

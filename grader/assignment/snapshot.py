@@ -53,7 +53,7 @@ class Assignment:
         return hashlib.sha256(data).hexdigest()
 
     @cached_property
-    def questions(self) -> tuple[GradedCell, ...]:
+    def graded_cells(self) -> tuple[GradedCell, ...]:
         return tuple(graded_cells(self.release, self.tests))
 
     @cached_property
@@ -169,7 +169,9 @@ def _agrees(snapshot: Assignment, outline: Outline) -> bool:
         texts.items() <= outline.sources.get(name, {}).items()
         for name, texts in snapshot.tests.items()
     )
-    return same_texts and outline.points == {each.key: each.points for each in snapshot.questions}
+    return same_texts and outline.points == {
+        each.key: each.points for each in snapshot.graded_cells
+    }
 
 
 def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:

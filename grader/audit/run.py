@@ -54,14 +54,14 @@ class Auditor:
         self.assignment, self.pipeline, self.progress = assignment, pipeline, progress
         self.exercises = exercises(assignment)
         # Naming every test spares each trial the cells after the last of them.
-        self.tests = tuple(one.grade_id for one in assignment.questions if not one.manual)
+        self.tests = tuple(one.grade_id for one in assignment.graded_cells if not one.manual)
         self.audit = Audit(assignment.name)
         self.patience: dict[Exercise, float] = {}
         """Seconds after which a changed answer is taken to loop for ever."""
         several = len(assignment.release) > 1
         self.titles = {
             one.key: f"{one.notebook}: " * several + (one.title or one.grade_id)
-            for one in assignment.questions
+            for one in assignment.graded_cells
         }
 
     def try_solution_and_blank(self) -> bool:

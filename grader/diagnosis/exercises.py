@@ -32,9 +32,9 @@ class Exercise:
 
 def exercises(assignment: Assignment) -> list[Exercise]:
     tests: dict[tuple[str, str], list[str]] = {}
-    for question in assignment.questions:
-        for grade_id in () if question.manual else question.answer_ids:
-            tests.setdefault((question.notebook, grade_id), []).append(question.grade_id)
+    for cell in assignment.graded_cells:
+        for grade_id in () if cell.manual else cell.answer_ids:
+            tests.setdefault((cell.notebook, grade_id), []).append(cell.grade_id)
     uses = Counter(grade_id for _, grade_id in tests)
     found = []
     for (name, grade_id), below in tests.items():

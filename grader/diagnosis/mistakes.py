@@ -72,7 +72,7 @@ def try_right_answer(pipeline: Pipeline, answer: KnownAnswer) -> Scored:
     assignment, exercise = pipeline.bench.assignment, answer.exercise
     work = solved_but(assignment, exercise.notebook, {exercise.grade_id: answer.code})
     # Naming every test spares the run the cells after the last of them.
-    tests = [cell.grade_id for cell in assignment.questions if not cell.manual]
+    tests = [cell.grade_id for cell in assignment.graded_cells if not cell.manual]
     return pipeline.score(work, Options(only=tests, follow_through=False))
 
 

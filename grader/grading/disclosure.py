@@ -39,6 +39,6 @@ def explain(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
     if not source or not 1 <= number <= len(lines) or reason.kind is Why.STUB:
         return reason, failure.text
     line = lines[number - 1].strip()[:LONGEST_LINE]
-    if parsed or not any(question.has_hidden for question in plan.assignment.questions):
+    if parsed or not any(cell.has_hidden for cell in plan.assignment.graded_cells):
         return replace(reason, line=(number, line)), failure.text
     return reason, f"{failure.text}\nat the student's line {number}: {line}".lstrip()

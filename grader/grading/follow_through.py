@@ -46,7 +46,7 @@ def _retries(
     """Checks that need the same names share a run. No other check sees those names replaced."""
     retries: defaultdict[Need, Checks] = defaultdict(dict)
     makers: dict[tuple[str, str], list[GradedCell]] = {}
-    for cell in run.plan.assignment.questions:
+    for cell in run.plan.assignment.graded_cells:
         key, own_names = cell.key, reference.names.get(cell.key, set())
         for name in own_names:
             earlier = makers.get((cell.notebook, name), [])

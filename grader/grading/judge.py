@@ -59,21 +59,21 @@ class Judge:
         comparer: Comparer,
     ) -> dict[Key, list[Verdict]]:
         matched = [
-            (question, reference, self._students_run(question, reference))
-            for question, references in expected.items()
+            (cell, reference, self._students_run(cell, reference))
+            for cell, references in expected.items()
             for reference in references
         ]
         pairs = [pair for _, reference, got in matched for pair in _pairs(got, reference)]
         mismatches = comparer(pairs) if pairs else {}
-        verdicts: dict[Key, list[Verdict]] = {question.key: [] for question in expected}
-        for question, reference, got in matched:
+        verdicts: dict[Key, list[Verdict]] = {cell.key: [] for cell in expected}
+        for cell, reference, got in matched:
             found = [mismatches[pair] for pair in _pairs(got, reference)]
-            verdicts[question.key].append(self._verdict(question, reference, got, found))
+            verdicts[cell.key].append(self._verdict(cell, reference, got, found))
         return verdicts
 
-    def _students_run(self, question: GradedCell, reference: Checked) -> Checked | None:
+    def _students_run(self, cell: GradedCell, reference: Checked) -> Checked | None:
         """What the student's run reported for this check, if it got that far."""
-        events = self.transcript.cells[self.plan.numbers[question.key]]
+        events = self.transcript.cells[self.plan.numbers[cell.key]]
         found = [e for e in events if isinstance(e, Checked) and e.name == reference.name]
         if len(found) > 1:
             return msgspec.structs.replace(found[0], failure=Failure("tampered"))
@@ -81,19 +81,19 @@ class Judge:
 
     def _verdict(
         self,
-        question: GradedCell,
+        cell: GradedCell,
         reference: Checked,
         got: Checked | None,
         mismatches: Sequence[Mismatch | None],
     ) -> Verdict:
-        hidden = question.hides(reference.name)
+        hidden = cell.hides(reference.name)
         verdict = Verdict(
             reference.name, weight=reference.weight, hidden=hidden, hint=reference.hint
         )
         if got is None:
-            return self._failed(verdict, question, self._failure(question) or Failure("tampered"))
+            return self._failed(verdict, cell, self._failure(cell) or Failure("tampered"))
         return decide(
-            self._failed(verdict, question, got.failure) if got.failure else verdict,
+            self._failed(verdict, cell, got.failure) if got.failure else verdict,
             # The run could put any text here.
             forbidden=got.forbidden if got.forbidden in ("", *reference.forbid) else "a library",
             mismatches=mismatches,
@@ -101,30 +101,30 @@ class Judge:
             expected=len(reference.observations),
         )
 
-    def assert_test(self, question: GradedCell, solutions_reports: int) -> tuple[float, Verdict]:
+    def assert_test(self, cell: GradedCell, solutions_reports: int) -> tuple[float, Verdict]:
         """The points and the verdict of a test cell without checks.
 
         It fails if it raises, or reports more failures than it does on the solution. A test that
         ends in a number has set its own score, whatever it printed.
         """
-        name = "Hidden tests" if question.has_hidden else "Tests"
-        verdict = Verdict(name, hidden=question.has_hidden)
-        if failure := self._failure(question):
-            return 0, self._failed(verdict, question, failure)
-        events = self.transcript.cells[self.plan.numbers[question.key]]
+        name = "Hidden tests" if cell.has_hidden else "Tests"
+        verdict = Verdict(name, hidden=cell.has_hidden)
+        if failure := self._failure(cell):
+            return 0, self._failed(verdict, cell, failure)
+        events = self.transcript.cells[self.plan.numbers[cell.key]]
         finished = next(event for event in events if isinstance(event, Finished))
         number, reports = finished.number, finished.reports
         if number is None and len(reports) > solutions_reports:
             return 0, verdict.failed(Reason(Why.REPORTED), "\n".join(reports)[:LONGEST_DETAIL])
-        if number is None or number >= question.points:
-            return question.points, verdict
+        if number is None or number >= cell.points:
+            return cell.points, verdict
         earned = 0 if isnan(number) else max(number, 0)
         reason = Reason(Why.PARTIAL_CREDIT if earned else Why.NO_CREDIT)
         return earned, verdict.failed(reason, f"score: {number}", f"earned {earned:g}")
 
-    def _failure(self, question: GradedCell) -> Failure | None:
+    def _failure(self, cell: GradedCell) -> Failure | None:
         """Why the cell failed, if it did. To pass, it must have reported its end exactly once."""
-        events = self.transcript.cells[self.plan.numbers[question.key]]
+        events = self.transcript.cells[self.plan.numbers[cell.key]]
         if raised := next((event for event in events if isinstance(event, Raised)), None):
             return raised.failure
         finishes = sum(isinstance(event, Finished) for event in events)
@@ -132,18 +132,18 @@ class Judge:
             return None
         return Failure("tampered" if finishes else self.transcript.abandoned or "crash")
 
-    def _failed(self, verdict: Verdict, question: GradedCell, failure: Failure) -> Verdict:
+    def _failed(self, verdict: Verdict, cell: GradedCell, failure: Failure) -> Verdict:
         reason, detail = explain(failure, self.plan, self.limits)
-        if failure.kind == "NameError" and (cause := next(self._answer_failures(question), None)):
+        if failure.kind == "NameError" and (cause := next(self._answer_failures(cell), None)):
             reason, in_answer = explain(cause, self.plan, self.limits)
             reason = replace(reason, in_answer_cell=reason.kind is not Why.STUB)
             failure, detail = cause, f"{detail}\nThe answer cell: {in_answer}"
         is_named = failure.cause == "error" and reason.kind is not Why.OTHER_ERROR
         return verdict.failed(reason, detail, fingerprint=failure.kind if is_named else "")
 
-    def _answer_failures(self, question: GradedCell) -> Iterator[Failure]:
-        for grade_id in question.answer_ids:
-            events = self.transcript.cells[self.plan.numbers[question.notebook, grade_id]]
+    def _answer_failures(self, cell: GradedCell) -> Iterator[Failure]:
+        for grade_id in cell.answer_ids:
+            events = self.transcript.cells[self.plan.numbers[cell.notebook, grade_id]]
             for event in events:
                 if isinstance(event, Raised):
                     # A cell that does not compile leaves no frame that names it.

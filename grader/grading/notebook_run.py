@@ -67,7 +67,7 @@ class Run:
 
 def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -> Run:
     assignment, only = bench.assignment, options.only
-    cells = tuple(cell for cell in assignment.questions if only is None or cell.grade_id in only)
+    cells = tuple(cell for cell in assignment.graded_cells if only is None or cell.grade_id in only)
     own = own_files(assignment, work, ["*"] if options.keeps_edits else bench.editable)
     files, left_out = job_files(assignment, work, own, bench.libraries)
     plan = Plan(assignment, work)

@@ -69,7 +69,7 @@ def _answer_names(assignment: Assignment) -> dict[Key, set[str]]:
     cells = {name: notebook.by_grade_id() for name, notebook in assignment.solution.items()}
     return {
         test.key: code_facts(cells[test.notebook][each].source for each in test.answer_ids).names
-        for test in assignment.questions
+        for test in assignment.graded_cells
         if assignment.has_checks and cells and not test.manual
     }
 

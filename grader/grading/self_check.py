@@ -31,7 +31,7 @@ def check_notebook(path: Path) -> list[CellScore]:
     cells = notebook.by_grade_id()
     sources = {grade_id: cell.source for grade_id, cell in cells.items()}
     assignment = assemble(name, {name: notebook}, {name: sources}, {}, {})
-    if not assignment.questions:
+    if not assignment.graded_cells:
         raise GraderError(f"{path} has no tests.\nIs it a notebook that was handed out to you?")
     is_released = any("checksum" in cell.nbgrader for cell in cells.values())
     changed = {grade_id for grade_id, cell in cells.items() if not is_as_released(cell)}

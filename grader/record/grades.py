@@ -146,14 +146,14 @@ def grade_of(
         late_policy=schedule.policy,
         penalty=round(sum(penalties(schedule, entry).values()), 10),
         earned=earned,
-        points=sum(cell.points for cell in assignment.questions),
+        points=sum(cell.points for cell in assignment.graded_cells),
         attention=tuple(attention),
     )
 
 
 def _cells(assignment: Assignment, entry: Entry, result: Result | None) -> Iterator[CellGrade]:
     comments = dict(entry.comments)
-    for cell in assignment.questions:
+    for cell in assignment.graded_cells:
         row = entry.scores.get(cell.key) or ScoreRow()
         # nbgrader keeps comments on answer cells, and scores on the tests below them.
         commented = (*cell.answer_ids, cell.grade_id) if comments else ()

@@ -57,7 +57,7 @@ def change_mark(
 
 def find_cell(assignment: Assignment, text: str) -> Key:
     """The graded cell that a person means by a grade id, with or without its notebook."""
-    keys = [cell.key for cell in assignment.questions]
+    keys = [cell.key for cell in assignment.graded_cells]
     found = [key for key in keys if text in (key[1], "/".join(key))]
     if len(found) == 1:
         return found[0]
@@ -69,7 +69,7 @@ def find_cell(assignment: Assignment, text: str) -> Key:
 
 def set_comment(assignment: Assignment, entry: Entry, key: Key, text: str) -> None:
     """nbgrader keeps the comment on a test with the answer above it."""
-    cell = next(cell for cell in assignment.questions if cell.key == key)
+    cell = next(cell for cell in assignment.graded_cells if cell.key == key)
     places = [(cell.notebook, each) for each in cell.answer_ids] or [key] * cell.manual
     if not places:
         raise GraderError(f"{key[1]} tests no answer cell, so it takes no comment.\nLeave it out.")

@@ -40,6 +40,6 @@ def nothing_handed_in(assignment: Assignment, student: str) -> Result:
             answer="",
             blank=True,
         )
-        for cell in assignment.questions
+        for cell in assignment.graded_cells
     )
     return Result(student, Status.MISSING, scores, release=assignment.digest)

@@ -64,4 +64,4 @@ def prove(
 
 
 def has_every_cell(assignment: Assignment, entry: Entry) -> bool:
-    return all(cell.key in entry.scores for cell in assignment.questions)
+    return all(cell.key in entry.scores for cell in assignment.graded_cells)

@@ -104,7 +104,9 @@ def _repeating(
     assignment: Assignment, tests: Collection[Key], with_answers: bool
 ) -> RepairedSubmission:
     """The solution, with these tests twice in a row. The second run of a cell is the one scored."""
-    answer_ids = {cell.key: cell.answer_ids for cell in assignment.questions if cell.key in tests}
+    answer_ids = {
+        cell.key: cell.answer_ids for cell in assignment.graded_cells if cell.key in tests
+    }
     notebooks = {}
     for name, notebook in assignment.solution.items():
         cells, by_id = list[Cell](), notebook.by_grade_id()

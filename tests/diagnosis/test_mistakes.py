@@ -39,7 +39,7 @@ def knn():
 
 
 def grade(pipeline, answers):
-    tests = [question.grade_id for question in pipeline.bench.assignment.questions]
+    tests = [cell.grade_id for cell in pipeline.bench.assignment.graded_cells]
     return pipeline.score(pipeline.bench.assignment.answered(answers), Options(only=tests)).scores
 
 

@@ -18,7 +18,7 @@ SUMMARY = ("earned", "penalty", "total", "out of", "submitted", "deadline", "att
 
 
 def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
-    columns = _columns(released(course, name).questions)
+    columns = _columns(released(course, name).graded_cells)
     rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
     statuses = Counter[Status]()
     for grade in read_grades(course, name):
