@@ -97,6 +97,7 @@ def extend(
     """Give one student more time. It replaces any earlier extension, and needs no regrading."""
     from grader.course import clock
     from grader.course.config import Course
+    from grader.exchange.operations import update_students
     from grader.gradebook.students import find_student
     from grader.record import schedule
 
@@ -107,6 +108,7 @@ def extend(
     moment = None if until is None else clock.parse_time(course, until)
     person = find_student(course, name, student)
     deadline = schedule.extend(course, name, person.id, days=days, hours=hours, until=moment)
+    update_students(course)
     typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {person}.")
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 
 from grader.course.config import Course, Step
 from grader.doctor.diagnosis import Diagnosis, command
-from grader.exchange import folders, operations, publisher
+from grader.exchange import folders, notice_board, operations
 from grader.exchange.notices import Notice
 from grader.gradebook.database import location
 from grader.gradebook.students import enrolled
@@ -51,10 +51,13 @@ def exchange_faults(course: Course, folder: Path) -> Iterator[Diagnosis]:
         elif mode(path) != wanted:
             text = f"{path} has the mode {mode(path):o}"
             yield Diagnosis("FAIL", text, command(f"chmod {wanted:05o}", path))
-    for name, notice in publisher.current_notices(course).items():
-        if Notice.read(folder, name) != notice:
-            text = f"students do not see the present due date of {name}"
-            yield Diagnosis("FAIL", text, f"Run `grader collect {name}`.")
+    postings = notice_board.postings(course)
+    stale = {
+        one.name for one in postings if Notice.read(one.path.parents[1], one.name) != one.notice
+    }
+    for name in sorted(stale):
+        text = f"students do not see the present due date of {name}"
+        yield Diagnosis("FAIL", text, f"Run `grader collect {name}`.")
 
 
 def privacy(course: Course) -> Iterator[Diagnosis]:

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 
 # nbgrader insists on a root that all may write. The sticky bit keeps them from moving a course.
 ROOT_MODE = 0o1777
-# Students may drop into `inbound` and pick from `feedback` by name, but list neither.
-MODES = {".": 0o755, "outbound": 0o755, "due": 0o755, "inbound": 0o3733, "feedback": 0o711}
+MODES = {
+    **dict.fromkeys((".", "outbound", "due"), 0o755),
+    # Students may drop into the first two and pick from the others by name, but list none.
+    **dict.fromkeys(("inbound", "requests"), 0o3733),
+    **dict.fromkeys(("feedback", "mail"), 0o711),
+}
 
 
 def trial_exchange(course: Course) -> Path:
@@ -99,6 +103,13 @@ def prepare(course: Course) -> Path:
 def is_staff(uid: int, inbound: Path) -> bool:
     """Whether an account may hand in for others: it could change the collected work anyway."""
     return uid in (0, inbound.stat().st_uid)
+
+
+def own_name(folder: Path) -> str:
+    """Who this process is to the course. The try-out hub's users share the course's account."""
+    name = account_name(os.getuid())
+    is_shared = os.getuid() in (0, folder.stat().st_uid)
+    return os.environ.get("JUPYTERHUB_USER", name) if is_shared else name
 
 
 def account(user: str | int) -> "struct_passwd | None":

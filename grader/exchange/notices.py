@@ -1,4 +1,8 @@
-"""An assignment's due date as posted in the exchange, since students cannot read the gradebook."""
+"""What students are told about an assignment, since they cannot read the gradebook.
+
+The class has one notice in the course's folder of the exchange, and each student one in their
+mailbox. A field with a default can be added without a new format: older readers pass over it.
+"""
 
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +20,8 @@ class Notice(msgspec.Struct, frozen=True):
     timezone: str = "UTC"
     format: int = FORMAT
     """Version 0.1.0 did not state it."""
+    student: str = ""
+    """Whose own notice this is. `due` is then their own deadline."""
 
     @staticmethod
     def path(folder: Path, name: str) -> Path:
@@ -23,13 +29,13 @@ class Notice(msgspec.Struct, frozen=True):
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Notice":
-        """From a course's folder in the exchange. Stock nbgrader releases without a notice.
+        """From a course's folder or a mailbox. Stock nbgrader releases without a notice.
 
         One that is damaged or in a newer format counts as none, so that students can still submit.
         """
         try:
             notice = msgspec.json.decode(cls.path(folder, name).read_bytes(), type=cls)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (OSError, msgspec.DecodeError):
             return cls()
         return notice if notice.format <= FORMAT else cls()
 
@@ -50,7 +56,8 @@ class Notice(msgspec.Struct, frozen=True):
         """Starts with the date in figures, because the Assignment List sorts these as text."""
         parts = [f"{self.local(time):%Y-%m-%d %H:%M:%S %Z}", f"receipt {code}"]
         if self.is_late(time):
-            parts.append(f"LATE unless you have an extension (it was {self.deadline()})")
+            unless = "" if self.student else " unless you have an extension"
+            parts.append(f"LATE{unless} (it was {self.deadline()})")
         elif self.due:
             parts.append("on time")
         return " · ".join(parts)

@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, folders, publisher
+from grader.exchange import collector, desk, folders, notice_board, publisher
 from grader.exchange.collector import Collected
 from grader.exchange.publisher import Published
 from grader.files import TIMESTAMP_FILE
@@ -21,6 +21,13 @@ def has_exchange(course: Course) -> bool:
 def is_custom(course: Course, action: str = "collect") -> bool:
     """Whether the configuration names another exchange's class for `action`."""
     return course.option(action, None, "ExchangeFactory") is not None
+
+
+def update_students(course: Course) -> None:
+    """Answer students' requests and renew their notices, if the course has a file exchange."""
+    if not is_custom(course) and has_exchange(course):
+        desk.answer_requests(course)
+        notice_board.post_notices(course)
 
 
 def publish_release(course: Course, name: str) -> None:
@@ -40,7 +47,7 @@ def publish_release(course: Course, name: str) -> None:
 def collect(course: Course, name: str) -> Collected:
     """Bring `submitted/` up to date. The caller holds the assignment's lock."""
     if not is_custom(course):
-        publisher.publish_due_dates(course)
+        update_students(course)
         return collector.collect(course, name)
     before = timestamps(course, name)
     run_custom(course, name, "collect", logging.ERROR, update=True)

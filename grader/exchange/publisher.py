@@ -1,4 +1,4 @@
-"""From the course to the exchange: releases, due dates and feedback."""
+"""From the course to the exchange: releases and feedback."""
 
 import hashlib
 import html
@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import folders
 from grader.exchange.attempts import set_modes
-from grader.exchange.notices import Notice
-from grader.files import SECRET_FILE, replacing, write_whole
-from grader.gradebook import database, releases
+from grader.exchange.notice_board import post, post_notices
+from grader.files import SECRET_FILE, replacing
+from grader.gradebook import releases
 
 
 @dataclass
@@ -37,26 +36,8 @@ def publish_release(course: Course, name: str) -> Path:
         ignore = shutil.ignore_patterns(*course.ignore)
         shutil.copytree(release, draft, ignore=ignore, dirs_exist_ok=True)
         set_modes(draft, files=0o644, folders=folders.modes(course)["outbound"])
-    publish_due_dates(course)
+    post_notices(course)
     return target
-
-
-def current_notices(course: Course) -> dict[str, Notice]:
-    """What the exchange should say of each assignment in it."""
-    folder = folders.course_folder(course)
-    if not database.exists(course):
-        return {}
-    zone = str(clock.timezone(course))
-    return {
-        release.name: Notice(releases.due(course, release.name), zone)
-        for release in folder.glob("outbound/[!.]*")
-    }
-
-
-def publish_due_dates(course: Course) -> None:
-    folder = folders.prepare(course)
-    for name, notice in current_notices(course).items():
-        post(Notice.path(folder, name), notice.dumps())
 
 
 def publish_feedback(course: Course, name: str, students: str = "*") -> Published:
@@ -99,10 +80,3 @@ def as_handed_in(pages: dict[str, bytes], notebooks: list[str]) -> dict[str, byt
             text = html.escape(f"{notebook}.ipynb has no feedback of its own. Open the other page.")
             named[notebook] = f"<!doctype html><p>{text}".encode("ascii", "xmlcharrefreplace")
     return named
-
-
-def post(path: Path, data: bytes) -> None:
-    """Put a file in place whole, readable by students whatever the umask."""
-    if not path.exists() or path.read_bytes() != data:
-        write_whole(path, data)
-        path.chmod(0o644)

@@ -114,7 +114,7 @@ class Collect(default.ExchangeCollect):  # type: ignore[misc]
 
         with reporting(self, ExchangeError) as course:
             name = course.require(self.coursedir.assignment_id)
-            publisher.publish_due_dates(course)
+            operations.update_students(course)
             with lock(course, name):
                 outcome = collector.collect(
                     course,
@@ -158,5 +158,4 @@ def follow_deadlines(step: Any) -> None:
     course = course_of(step)
     if database.exists(course):
         schedule.refresh_penalties(course)
-        if not operations.is_custom(course) and operations.has_exchange(course):
-            publisher.publish_due_dates(course)
+        operations.update_students(course)

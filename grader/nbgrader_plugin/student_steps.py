@@ -15,6 +15,7 @@ from grader.course.clock import as_timestamp
 from grader.errors import GraderError
 from grader.exchange import folders
 from grader.exchange.attempts import change_time, flush, read_attempt, set_modes
+from grader.exchange.mailbox import Mailbox
 from grader.exchange.notices import Notice
 from grader.file_tree import Refused
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_files
@@ -23,6 +24,11 @@ from grader.repair.submission import read_submission
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that
 # text back with Fetch and Submit, so the date travels behind this text, and is cut off.
 SEPARATOR = " · "
+
+
+def mailbox_of(step: Any, course_id: str) -> Mailbox:
+    folder = Path(step.root, course_id)
+    return Mailbox.open(folder, folders.own_name(folder), Path(step.cache, course_id))
 
 
 class List(default.ExchangeList):  # type: ignore[misc]
@@ -44,7 +50,7 @@ class List(default.ExchangeList):  # type: ignore[misc]
         return str(super().format_inbound_assignment(shown))
 
     def notice(self, info: dict[str, Any]) -> Notice:
-        return Notice.read(Path(self.root, info["course_id"]), info["assignment_id"])
+        return mailbox_of(self, info["course_id"]).notice(info["assignment_id"])
 
     def deadline(self, info: dict[str, Any]) -> str:
         notice = self.notice(info)
@@ -65,7 +71,7 @@ class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
         super().start()
         # Classmates can enter a home folder that has Debian's traditional mode.
         Path(self.dest_path).chmod(0o700)
-        notice = Notice.read(Path(self.course_path), self.coursedir.assignment_id)
+        notice = mailbox_of(self, self.coursedir.course_id).notice(self.coursedir.assignment_id)
         if notice.due:
             self.log.info("It is %s", notice.deadline())
 
@@ -129,7 +135,9 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         copy.rename(Path(self.cache_path, label))
-        return Notice.read(inbound.parent, name).receipt(time, attempt.receipt)
+        return (
+            mailbox_of(self, self.coursedir.course_id).notice(name).receipt(time, attempt.receipt)
+        )
 
     def require_gradable(self, copy: Path) -> None:
         """Refuse what grading would refuse, while the student can still mend it."""

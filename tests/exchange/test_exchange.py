@@ -24,7 +24,8 @@ from hub.people import (
 
 from grader.course import clock
 from grader.course.config import Course
-from grader.exchange import operations
+from grader.exchange import desk, operations
+from grader.exchange.mailbox import Mailbox
 from grader.record import schedule
 
 CELLS = [
@@ -123,6 +124,42 @@ def test_student_is_told_when_late_by_a_due_date_set_through_nbgrader(site):
     site.staff("db", "assignment", "add", "hw", "--duedate", "2020-01-01 00:00 UTC")
     assert "LATE" in (printed := site.submit(site.ann, "tardy"))
     assert "due Wed 01 Jan 2020 09:00 JST" in printed
+
+
+def test_only_the_student_with_an_extension_is_shown_it(site):
+    site.staff("db", "assignment", "add", "hw", "--duedate", "2020-01-01 00:00 UTC")
+    for student in (site.ann, site.ben):
+        site.student(student, "list")
+    site.staff("db", "student", "add", site.ann)
+    extend = ["extend", "hw", site.ann, "--until", "2098-03-04 12:00"]
+    run(site.root, "grader", *extend, **as_user(site.grader))
+    assert "due Tue 04 Mar 2098 12:00 JST" in site.student(site.ann, "list")
+    assert "on time" in site.submit(site.ann, "work")
+    assert "LATE (it was due Wed 01 Jan 2020" in site.submit(site.ben, "work")
+    assert not can(site.ben, "ls", site.inbound.with_name("mail"))
+
+
+def test_a_request_is_from_its_files_owner_whatever_it_says(site):
+    folder = site.inbound.parent
+    request = Mailbox(folder, site.ann, "a" * 32).send("hello")
+    shutil.chown(folder / "requests" / request.id, site.ben)
+    (received,) = desk.answer_requests(Course.load(site.root))
+    assert received.student == site.ben
+    assert [box.name for box in (folder / "mail").iterdir()] == [f"{site.ben}+{'a' * 32}"]
+
+
+def test_malformed_requests_are_dropped_and_unknown_ones_refused(site):
+    requests, course = site.inbound.with_name("requests"), Course.load(site.root)
+    (requests / "text").write_text("[" * 100_000)
+    (requests / "folder").mkdir()
+    (requests / "link").symlink_to(site.root / "gradebook.db")
+    os.mkfifo(requests / "pipe")
+    Mailbox(requests.parent, site.ann, "../../outside").send("hello")
+    box = Mailbox(requests.parent, site.ann, "b" * 32)
+    sent = [box.send("more tries", "hw"), box.send("hello", "../hw"), box.send("hello", "hw")]
+    assert len(desk.answer_requests(course)) == 3 and not desk.has_requests(course)
+    assert [box.reply(request).granted for request in sent] == [False, False, True]
+    assert box.notice("hw").student == site.ann
 
 
 def test_last_attempt_counts_and_every_attempt_outlives_its_student_deleting_it(site):
