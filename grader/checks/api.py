@@ -100,9 +100,14 @@ class Expectation:
         """A DataFrame or Series with the same labels and close values."""
         self._record(SameFrame(_tolerance(rel, abs), *map(bool, (index, row_order, column_order))))
 
-    def plot(self, data: bool = True, labels: bool = True, colours: bool = False) -> None:
-        """An Axes or Figure that shows the same data, with its axes labelled."""
-        self._record(SamePlot(bool(data), bool(labels), bool(colours)))
+    def plot(
+        self, data: bool = True, labels: bool = True, colours: bool = False, style: bool = False
+    ) -> None:
+        """An Axes or Figure that shows the same data, with its axes labelled.
+
+        With `style`, it must have dots, a line or bars wherever the solution has.
+        """
+        self._record(SamePlot(*map(bool, (data, labels, colours, style))))
 
     def satisfies(self, rule: Callable[..., object], /, **context: object) -> None:
         """`rule(got, reference, **context)` is true."""

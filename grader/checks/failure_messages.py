@@ -160,6 +160,8 @@ class Why(StrEnum):
     EXTRA_DATA = auto(), "The plot shows more data than it should."
     SWAPPED_AXES = auto(), "The x and y values are swapped."
     WRONG_DATA = auto(), "The plot does not show the expected data."
+    WRONG_STYLE = auto(), "The data should be drawn as {}."
+    WRONG_COURSE = auto(), "The line joins the points in another order. Sort them first."
     TOO_FEW_COLOURS = auto(), "The plot uses too few colours to tell the groups apart."
     WRONG_COLOURS = auto(), "The colours do not show the expected groups."
 

@@ -52,6 +52,7 @@ class SamePlot(Tagged, frozen=True):
     data: bool
     labels: bool
     colours: bool
+    style: bool = False
 
 
 class Data(Tagged, frozen=True):

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from grader.checks.compare import partitions, rows
-from grader.checks.rules import Rule, SameFrame, SamePartition, SameRows
+from grader.checks.rules import Rule, SameFrame, SamePartition, SamePlot, SameRows
 from grader.checks.values import views
 from grader.checks.values.model import Array, DataTable, Panel, Plot, Value
 
@@ -18,7 +18,9 @@ _OFF_GRID = 0.7390851332151607
 def fingerprint(value: Value, rule: Rule) -> str:
     """It leaves out what the rule leaves out, such as the order of rows."""
     if isinstance(value, Plot):
-        return _digest(*map(_panel, value.panels))
+        styles = {layer.style for panel in value.panels for layer in panel.layers}
+        counted = sorted(styles) if isinstance(rule, SamePlot) and rule.style else []
+        return _digest(*map(_panel, value.panels), *counted)
     if isinstance(rule, SamePartition) and views.is_flat(value):
         return of_bytes(partitions.group_numbers(value).tobytes())
     if isinstance(rule, SameFrame) and isinstance(value, DataTable):

@@ -17,6 +17,7 @@ _MAX_PANELS = 100
 _MAX_LAYERS = 10_000
 _MAX_DISTANCES = 5_000_000
 _ROW = 2**20
+_STYLES = {"dots": "dots, with no line between them", "line": "a line", "bars": "bars"}
 
 
 def compare(got: Value, reference: Plot, rule: SamePlot) -> None:
@@ -47,6 +48,8 @@ def _matching_panel(panels: list[Panel], expected: Panel, rule: SamePlot) -> int
             shown = _data(panel, expected) if rule.data else panel.layers
             # The panel that has the right data is the one to complain about.
             rank = 0
+            if rule.style:
+                _style(shown, expected.layers, rule.data)
             if rule.colours:
                 _colours(shown, expected.layers, rule.data)
             if rule.labels:
@@ -114,16 +117,43 @@ def _covered(layers: list[Layer], by: list[Layer], scale: "_Scale") -> list[Laye
 def _same_curve(first: Layer, second: Layer, scale: "_Scale") -> bool:
     """Whether two lines take the same course, even if through other points."""
     one, other = (scale.unit(views.unpack(line.points)) for line in (first, second))
-    return _lies_on(one, other) and _lies_on(other, one)
+    return bool(_are_on(one, other).all() and _are_on(other, one).all())
 
 
-def _lies_on(points: Array, line: Array) -> bool:
+def _are_on(points: Array, line: Array) -> Array:
     if len(line) < 2:
-        return False
+        return np.zeros(len(points), dtype=bool)
     spots, corners = points @ (1, 1j), line @ (1, 1j)
     offsets, steps = spots[:, None] - corners[:-1], np.diff(corners)
     along = np.nan_to_num((offsets / steps).real, posinf=0).clip(0, 1)
-    return bool((np.abs(offsets - along * steps).min(axis=1) <= CURVE_TOLERANCE).all())
+    return np.asarray(np.abs(offsets - along * steps).min(axis=1) <= CURVE_TOLERANCE)
+
+
+def _style(layers: list[Layer], expected: list[Layer], same_data: bool) -> None:
+    for style, noun in _STYLES.items():
+        wanted = [layer for layer in expected if layer.style == style]
+        found = [layer for layer in layers if layer.style == style]
+        # A line through one point shows nothing but its marker.
+        if style == "dots":
+            found += [layer for layer in layers if layer.joined and layer.points.shape[0] == 1]
+        if wanted and not found:
+            raise Differs(Why.WRONG_STYLE, noun)
+        if wanted and same_data:
+            scale = _Scale(views.marks(expected)[0])
+            if len(_covered(wanted, found, scale)) < len(wanted):
+                raise Differs(Why.WRONG_STYLE, noun)
+            if style == "line" and not _joins_alike(wanted, found, scale):
+                raise Differs(Why.WRONG_COURSE)
+
+
+def _joins_alike(expected: list[Layer], lines: list[Layer], scale: "_Scale") -> bool:
+    """Whether the lines also pass between the points, where the solution's do."""
+    courses = [scale.unit(views.unpack(line.points)) for line in expected]
+    left = np.concatenate([(course[1:] + course[:-1]) / 2 for course in courses])
+    left = left[:: 1 + len(left) * len(views.marks(lines)[0]) // _MAX_DISTANCES]
+    for line in lines:
+        left = left[~_are_on(left, scale.unit(views.unpack(line.points)))]
+    return not len(left)
 
 
 def _colours(layers: list[Layer], expected: list[Layer], same_data: bool) -> None:

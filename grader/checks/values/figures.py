@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from grader.checks.values import views
-from grader.checks.values.model import Array, Layer, Numbers, Panel, Plot
+from grader.checks.values.model import Array, Layer, Numbers, Panel, Plot, Style
 
 
 def describe(value: object) -> Plot | None:
@@ -69,8 +69,8 @@ def _axis_label(axes: Any, name: str) -> str:
     return next(filter(None, map(str.strip, labels)), "")
 
 
-def _marks(axes: Any) -> Iterator[tuple[Any, Any, bool]]:
-    """The points of each artist, their colours, and whether a line joins them."""
+def _marks(axes: Any) -> Iterator[tuple[Any, Any, Style]]:
+    """The points of each artist, their colours, and how they are drawn."""
     from matplotlib.collections import LineCollection, PathCollection
     from matplotlib.container import BarContainer
 
@@ -79,7 +79,7 @@ def _marks(axes: Any) -> Iterator[tuple[Any, Any, bool]]:
         if line.get_visible() and line.get_transform() == axes.transData:
             joined = line.get_linestyle() != "None"
             colour = line.get_color() if joined else line.get_markerfacecolor()
-            yield line.get_xydata(), colour, joined
+            yield line.get_xydata(), colour, "line" if joined else "dots"
     for collection in axes.collections:
         if isinstance(collection, PathCollection) and collection.get_visible():
             collection.update_scalarmappable()
@@ -87,11 +87,11 @@ def _marks(axes: Any) -> Iterator[tuple[Any, Any, bool]]:
             yield (
                 collection.get_offsets(),
                 faces if len(faces) else collection.get_edgecolor(),
-                False,
+                "dots",
             )
         elif isinstance(collection, LineCollection) and collection.get_visible():
             for segment in collection.get_segments():
-                yield segment, collection.get_edgecolor(), True
+                yield segment, collection.get_edgecolor(), "line"
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
             tips = [
@@ -100,10 +100,10 @@ def _marks(axes: Any) -> Iterator[tuple[Any, Any, bool]]:
                 else (bar.get_center()[0], bar.get_height())
                 for bar in bars
             ]
-            yield tips, [bar.get_facecolor() for bar in bars], False
+            yield tips, [bar.get_facecolor() for bar in bars], "bars"
 
 
-def _layer(axes: Any, marks: Any, colour: Any, joined: bool) -> Layer:
+def _layer(axes: Any, marks: Any, colour: Any, style: Style) -> Layer:
     from matplotlib.colors import to_rgba_array
 
     points = _floats(marks).reshape(-1, 2)
@@ -112,7 +112,7 @@ def _layer(axes: Any, marks: Any, colour: Any, joined: bool) -> Layer:
     drawn = np.isfinite(points).all(axis=1)
     x, y = points[drawn].T
     points = np.column_stack([_as_labelled(axes.xaxis, x), _as_labelled(axes.yaxis, y)])
-    return Layer(views.pack(points), views.pack(colours[drawn]), joined)
+    return Layer(views.pack(points), views.pack(colours[drawn]), style == "line", style)
 
 
 def _as_labelled(axis: Any, positions: Array) -> Array:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Array: TypeAlias = "NDArray[Any]"
+Style: TypeAlias = Literal["", "dots", "line", "bars"]
 
 MAX_BYTES = 12_000_000
 MAX_NUMBERS = 1_000_000
@@ -104,6 +105,8 @@ class Layer(msgspec.Struct, array_like=True, frozen=True):
     points: Numbers
     colours: Numbers
     joined: bool
+    style: Style = ""
+    """Empty in the references that version 0.1 released."""
 
     def __post_init__(self) -> None:
         kinds = self.points.dtype, self.colours.dtype, len(self.colours.shape)

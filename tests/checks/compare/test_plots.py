@@ -146,3 +146,20 @@ def test_a_check_does_not_inherit_the_last_ones_drawing():
         expect(plt).plot()
 
     assert run_body(body).observations == run_body(body).observations != ()
+
+
+def test_an_author_can_require_dots_or_a_line(reference):
+    def reason(step, solution):
+        mismatch = judge(drawn(step), solution, "plot", style=True)
+        return mismatch and str(mismatch.reason)
+
+    dots, order = drawn(lambda axes: axes.scatter(X, Y)), [3, 0, 5, 1, 4, 2]
+    assert reason(per_group, dots) is None
+    assert "as dots" in reason(lambda axes: axes.plot(X, Y, "o-"), dots)
+    assert "as dots" in reason(lambda axes: axes.bar(X, Y), dots)
+    assert reason(lambda axes: axes.plot(X[::-1], Y[::-1], "o--"), reference) is None
+    assert reason(lambda axes: (axes.scatter(X, Y), line(axes)), reference) is None
+    assert "as a line" in reason(per_group, reference)
+    assert "as a line" in reason(lambda axes: (per_group(axes), axes.plot(X[:2], Y[:2])), reference)
+    assert "another order" in reason(lambda axes: axes.plot(X[order], Y[order]), reference)
+    assert judge(drawn(per_group), reference, "plot", data=False, style=True)
