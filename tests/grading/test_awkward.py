@@ -16,9 +16,9 @@ import damage
 import pytest
 from awkward import FULL, MODEL, NO_SPREAD, NOTHING, RIGHT, Case
 from courses import auto_scores, make_course, run
-from grader.record.store import load_result
 
 from grader.course.config import Course
+from grader.record.grades import read_grades
 
 SECRET = "a password in the environment"
 COPY = """
@@ -107,7 +107,9 @@ def automatic(graded, student):
 def test_submission_gets_its_fair_score_and_status(graded, student):
     case = CASES[student]
     assert automatic(graded, student) == FULL | case.scores
-    result = load_result(Course.load(graded.root), "hw", student)
+    (grade,) = read_grades(Course.load(graded.root), "hw", [student])
+    result = grade.result
+    assert bool(result.holds) == (student == "edited-data")
     assert result.status in ([case.status] if case.status else ["graded", "awaiting marking"])
     assert result.flags or not case.flagged
     if case.scores != NOTHING:
