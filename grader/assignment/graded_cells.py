@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from grader.notebook.document import Notebook
 from grader.notebook.names import parse
@@ -24,8 +25,13 @@ class GradedCell:
     manual: bool
     answer_ids: tuple[str, ...]
     has_hidden: bool
-    public_texts: frozenset[str]
-    """The strings in the released cell, among them the names of its visible checks."""
+    public_source: str
+    """The released text of a test that has a hidden part."""
+
+    @cached_property
+    def public_texts(self) -> frozenset[str]:
+        """The strings in it, among them the names of its visible checks."""
+        return _texts(self.public_source)
 
     @property
     def key(self) -> Key:
@@ -72,7 +78,7 @@ def _under_headings(
                 manual=not cell.is_test,
                 answer_ids=tested if cell.is_test else (cell.grade_id,) * cell.is_answer,
                 has_hidden=has_hidden,
-                public_texts=_texts(cell.source) if has_hidden else frozenset(),
+                public_source=cell.source if has_hidden else "",
             )
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment import file_format
-from grader.assignment.graded_cells import GradedCell, graded_cells
+from grader.assignment.graded_cells import GradedCell, Key, graded_cells
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook import database, releases
@@ -57,13 +57,17 @@ class Assignment:
         return tuple(graded_cells(self.release, self.tests))
 
     @cached_property
+    def points(self) -> dict[Key, float]:
+        return {cell.key: cell.points for cell in self.graded_cells}
+
+    @cached_property
     def has_checks(self) -> bool:
         """Whether the instructor's cells import this package, and not a file of the same name."""
         if not self.files.keys().isdisjoint({"grader.py", "grader/__init__.py"}):
             return False
         sources = [text for name in self.release for text in self.instructors_code(name)]
-        mentions = [text for text in sources if "grader" in text]
-        return any(name.partition(".")[0] == "grader" for name in code_facts(mentions).imports)
+        imports = (code_facts([text]).imports for text in sources if "grader" in text)
+        return any(name.partition(".")[0] == "grader" for names in imports for name in names)
 
     @cached_property
     def answers(self) -> CodeFacts:
@@ -169,9 +173,7 @@ def _agrees(snapshot: Assignment, outline: Outline) -> bool:
         texts.items() <= outline.sources.get(name, {}).items()
         for name, texts in snapshot.tests.items()
     )
-    return same_texts and outline.points == {
-        each.key: each.points for each in snapshot.graded_cells
-    }
+    return same_texts and outline.points == snapshot.points
 
 
 def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:

@@ -1,5 +1,7 @@
 """Times in a course: typed and shown in its zone, and stored as naive UTC."""
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -7,6 +9,8 @@ from grader.course import dates
 from grader.course.config import CONFIG_FILE, Course
 from grader.course.settings import Deadlines
 from grader.errors import GraderError
+
+WRITTEN = re.compile(rb"(2\d{3}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}) UTC")
 
 
 def timezone(course: Course) -> ZoneInfo:
@@ -21,8 +25,11 @@ def timezone(course: Course) -> ZoneInfo:
     )
 
 
-def parse_time(course: Course, text: str) -> datetime:
-    """The moment that a person means by `text`, typed in the course's time zone."""
+def parse_time(course: Course, text: str, *, is_start: bool = False) -> datetime:
+    """The moment that a person means by `text`, typed in the course's time zone.
+
+    A date alone is the end of that day, or with `is_start` its beginning.
+    """
     zone = timezone(course)
     try:
         found = dates.moments(text, zone)
@@ -36,6 +43,8 @@ def parse_time(course: Course, text: str) -> datetime:
             f"{text!r} comes twice in {zone}, where the clocks go back that night.\n"
             f'Write "{first}" or "{second}".'
         )
+    if is_start and not dates.CLOCK.search(text):
+        return dates.to_utc(dates.to_local(found[0], zone).replace(hour=0, minute=0, second=0))
     return found[0]
 
 
@@ -46,6 +55,9 @@ def show_time(course: Course, utc: datetime) -> str:
 
 def read_timestamp(data: bytes) -> datetime | None:
     """The time in a timestamp.txt, or None if it holds none."""
+    if exact := WRITTEN.fullmatch(data):  # Nearly all are, and this is twenty times as quick.
+        with suppress(ValueError):
+            return datetime.fromisoformat(exact[1].decode())
     try:
         return dates.moments(data.decode("utf-8-sig", "replace").strip(), UTC)[0]
     except dates.BadTime:

@@ -130,9 +130,13 @@ class Course:
         names = fill_blank(self.folder("submitted", assignment, BLANK))
         return sorted(set(map(_student_id, names)) - excluded)
 
+    def known_assignments(self) -> list[str]:
+        """Those with a source or a release."""
+        return sorted({*self.assignments(), *fill_blank(self.folder("release", BLANK))})
+
     def require(self, assignment: str) -> str:
         """The assignment that a user means by a name or a folder, or an error that lists them."""
-        known = sorted({*self.assignments(), *fill_blank(self.folder("release", BLANK))})
+        known = self.known_assignments()
         if (name := Path(assignment).name) in known:
             return name
         advice = f"This course has {', '.join(known)}." if known else "This course has none yet."

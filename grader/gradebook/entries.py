@@ -51,11 +51,16 @@ class ScoreRow(NamedTuple):
     @property
     def is_outdated(self) -> bool:
         """Whether the mark was given on another answer, or at other points."""
-        return self.has_mark and self.needs_manual_grade and not self.is_foreign
+        return self.needs_manual_grade and self.has_mark and not self.is_foreign
+
+    @property
+    def is_overridden(self) -> bool:
+        """Whether a person's mark counts."""
+        return self.manual is not None and not self.is_outdated
 
     @property
     def earned(self) -> float | None:
-        if self.is_outdated:
+        if self.needs_manual_grade and self.is_outdated:
             return self.automatic
         score = self.automatic if self.manual is None else self.manual
         return None if score is None else score + (self.extra_credit or 0)
@@ -95,15 +100,19 @@ def read_entries(
         *results.c["result", "stamp", "decisions"],
     ).outerjoin_from(submissions, results, results.c.id == submissions.c.id)
     by_id = {}
-    for key, student, *times, result, stamp, decisions in connection.execute(heads.where(*theirs)):
+    found = connection.execute(heads.where(*theirs)).all()
+    for key, student, *times, result, stamp, decisions in found:
         by_id[key] = entries[student] = Entry(student, *times)
         by_id[key].result, by_id[key].stamp = result, stamp or ""
         by_id[key].decisions = decisions or []
     names, owners = {key: name for name, key in outline.notebooks.items()}, {}
-    for row in connection.execute(sa.select(notebooks).where(notebooks.c.assignment_id.in_(by_id))):
-        entry = owners[row.id] = by_id[row.assignment_id]
-        entry.penalties[names[row.notebook_id]] = row.late_submission_penalty or 0
-        entry.flagged |= bool(row.flagged)
+    parts = sa.select(
+        *notebooks.c["id", "assignment_id", "notebook_id", "late_submission_penalty", "flagged"]
+    ).where(notebooks.c.assignment_id.in_(by_id))
+    for key, head, notebook, penalty, flagged in _plain_rows(connection, parts):
+        entry = owners[key] = by_id[head]
+        entry.penalties[names[notebook]] = penalty or 0
+        entry.flagged |= bool(flagged)
     keys = {role.id: role.key for role in outline.roles}
 
     def cells_of(table: sa.Table, *columns: sa.Column[Any]) -> sa.Select[*tuple[Any, ...]]:
@@ -116,17 +125,26 @@ def read_entries(
         *grades.c["auto_score", "manual_score", "extra_credit", "needs_manual_grade"],
         *marks.c[*Mark._fields],
     ).outerjoin_from(grades, marks, marks.c.id == grades.c.id)
-    for row in connection.execute(scores.with_for_update(of=grades) if lock else scores).all():
-        mark = None if row[-1] is None else Mark._make(row[6:])
-        owners[row[0]].scores[keys[row[1]]] = ScoreRow(row[2], row[3], row[4], bool(row[5]), mark)
+    alike: dict[tuple[Any, ...], ScoreRow] = {}  # Most of a class has one of a few scores.
+    for row in _plain_rows(connection, scores.with_for_update(of=grades) if lock else scores):
+        if (score := alike.get(values := row[2:])) is None:
+            mark = None if row[-1] is None else Mark._make(row[6:])
+            score = alike[values] = ScoreRow(row[2], row[3], row[4], bool(row[5]), mark)
+        owners[row[0]].scores[keys[row[1]]] = score
     texts = comments.c["manual_comment", "auto_comment"]
     said = cells_of(comments, *texts).where(sa.or_(*(text != "" for text in texts)))
-    for notebook, cell, text, automatic in connection.execute(said):
+    for notebook, cell, text, automatic in _plain_rows(connection, said):
         if text:
             owners[notebook].comments[keys[cell]] = text
         if automatic:
             owners[notebook].unanswered.add(keys[cell])
     return entries
+
+
+def _plain_rows(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> Sequence[Any]:
+    """The driver's own tuples, for columns of text and numbers. Wrapping them doubles the time."""
+    with connection.execute(query) as result:
+        return result.cursor.fetchall()
 
 
 def save_entries(connection: sa.Connection, outline: Outline, entries: Sequence[Entry]) -> None:

@@ -95,3 +95,38 @@ log = sa.Table(
     sa.Column("old", sa.Text),
     sa.Column("new", sa.Text),
 )
+term = sa.Table("grader_term", OURS, sa.Column("rules", sa.JSON))
+windows = sa.Table(
+    "grader_window",
+    OURS,
+    sa.Column("assignment", sa.Text, primary_key=True),
+    sa.Column("opens", sa.DateTime),
+    sa.Column("closes", sa.DateTime),
+    sa.Column("minutes", sa.Double),
+    sa.Column("slip_days", sa.Integer),
+)
+allowances = sa.Table(
+    "grader_allowance",
+    OURS,
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("extra_days", sa.Double),
+    sa.Column("time_factor", sa.Double),
+    sa.Column("extra_slip_days", sa.Integer),
+    sa.Column("joined", sa.DateTime),
+)
+arrangements = sa.Table(
+    "grader_arrangement",
+    OURS,
+    sa.Column("assignment", sa.Text, primary_key=True),
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("excused", sa.Boolean),
+    sa.Column("started", sa.DateTime),
+    sa.Column("minutes", sa.Double),
+)
+imported = sa.Table(
+    "grader_imported",
+    OURS,
+    sa.Column("item", sa.Text, primary_key=True),
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("score", sa.Double),  # None for a student who is excused
+)

@@ -1,22 +1,28 @@
 """A student's grade. The command line, the pages and the exports all read it here."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-from grader.assignment.snapshot import Assignment, released
+from grader.assignment.snapshot import Assignment, released_in
 from grader.course.config import Course
-from grader.course.late_policy import LatePolicy, Schedule, seconds_late
+from grader.course.late_policy import LatePolicy, seconds_late
 from grader.course.roster.identity import Person
+from grader.course.timing import Schedule, Timing
+from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry, ScoreRow, read_entries, students_with_entries
 from grader.gradebook.outline import Key, read_outline
 from grader.gradebook.students import enrolled_in
 from grader.record import holds
-from grader.record.proof import Proof, own_result, prove
-from grader.record.result import Hold, Result, Status
-from grader.record.transactions import pages, penalties, read_schedule, transaction
+from grader.record.proof import Proof, own_result, own_summary, prove
+from grader.record.result import Hold, HoldKind, Result, Status, Summary
+from grader.record.slip_days import undecided_by
+from grader.record.transactions import pages, penalties, read_schedule, timing_of, transaction
 
 FINAL = (Status.GRADED, Status.REPAIRED, Status.TIMED_OUT, Status.CRASHED)
+UNSCORED = ScoreRow()
 TROUBLE = {
     Status.UNREADABLE: "the notebook cannot be read",
     Status.CRASHED: "the notebook crashed",
@@ -54,21 +60,34 @@ class Grade:
     name: str
     email: str
     status: Status
-    result: Result | None
-    """None before grading, and for work that stock nbgrader graded."""
-    cells: tuple[CellGrade, ...]
-    """Empty before grading."""
     holds: tuple[Hold, ...]
     """The open ones, with the points that the student would earn by each choice."""
     submitted: datetime | None
-    deadline: datetime | None
-    """With the student's extension."""
+    timing: Timing
     late_policy: LatePolicy
     penalty: float
     earned: float
     points: float
     attention: tuple[str, ...]
     """What a person should look at, for staff only."""
+    assignment: Assignment = field(repr=False, compare=False)
+    entry: Entry = field(repr=False)
+
+    # A list of the class needs neither of these two, and they cost more than all the rest.
+    @cached_property
+    def result(self) -> Result | None:
+        """None before grading, and for work that stock nbgrader graded."""
+        return own_result(self.entry)
+
+    @cached_property
+    def cells(self) -> tuple[CellGrade, ...]:
+        """Empty before grading."""
+        return tuple(_cells(self.assignment, self.entry)) if self.entry.scores else ()
+
+    @property
+    def deadline(self) -> datetime | None:
+        """The student's own, with the slip days that this work takes."""
+        return self.timing.deadline
 
     @property
     def total(self) -> float:
@@ -89,17 +108,26 @@ class Grade:
         return seconds_late(self.submitted, self.deadline)
 
 
-def read_grades(course: Course, name: str, students: Collection[str] = ()) -> Iterator[Grade]:
-    """Of everyone on the roster or with a submission, or else of `students`, in order of id."""
-    assignment = released(course, name)
-    with transaction(course) as connection:
+def read_grades(
+    course: Course, name: str, students: Collection[str] = (), *, within: Connection | None = None
+) -> Iterator[Grade]:
+    """Of everyone on the roster or with a submission, or else of `students`, in order of id.
+
+    `within` a transaction, they include what it has changed so far.
+    """
+
+    def reading() -> AbstractContextManager[Connection]:
+        return nullcontext(within) if within else transaction(course)
+
+    with reading() as connection:
+        assignment = released_in(course, connection, name)
         schedule = read_schedule(course, connection, name)
         people = {person.id: person for person in enrolled_in(connection)}
         graded = students_with_entries(connection, read_outline(connection, name))
     handed_in = set(course.students(name))
     everyone = {*people, *graded, *handed_in} - course.excluded_students
     for page in pages(sorted(everyone.intersection(students) if students else everyone)):
-        with transaction(course) as connection:
+        with reading() as connection:
             entries = read_entries(connection, read_outline(connection, name), page)
         for student, entry in entries.items():
             person = people.get(student, Person(student))
@@ -118,14 +146,20 @@ def read_result(course: Course, name: str, student: str) -> Result:
 def grade_of(
     assignment: Assignment, schedule: Schedule, person: Person, entry: Entry, has_folder: bool
 ) -> Grade:
-    result = own_result(entry)
+    result = own_summary(entry)
     proof = prove(schedule.course, assignment, entry, result, has_folder)
     if proof is Proof.FOLDER_GONE and holds.is_kept(assignment, entry, result):
         proof = Proof.CURRENT
-    cells = tuple(_cells(assignment, entry, result)) if entry.scores else ()
+    rows = [entry.scores.get(key, UNSCORED) for key in assignment.points]
     # Rounding only removes the noise of adding floats.
-    earned = round(sum(cell.earned or 0 for cell in cells), 10)
+    earned = round(sum([row.earned or 0 for row in rows]), 10)
     open_holds = tuple(holds.open_holds(assignment, entry, result, proof, earned))
+    if proof is Proof.CURRENT and (other := undecided_by(schedule, entry)):
+        open_holds += (Hold(HoldKind.SLIP_DAYS, other, {}),)
+    status = Status.HELD if open_holds else _status(proof, result, assignment, rows)
+    timing = timing_of(schedule, entry)
+    if schedule.is_excused(entry.student, timing, has_work=proof is not Proof.NOTHING):
+        status, open_holds = Status.EXCUSED, ()
     attention = [holds.describe(hold) for hold in open_holds]
     if proof is Proof.OUTDATED:
         attention.append("changed since it was graded")
@@ -137,50 +171,58 @@ def grade_of(
         student=person.id,
         name=person.name,
         email=person.email,
-        status=Status.HELD if open_holds else _status(proof, result, cells),
-        result=result,
-        cells=cells,
+        status=status,
         holds=open_holds,
         submitted=entry.submitted,
-        deadline=schedule.deadline(entry.extension),
+        timing=timing,
         late_policy=schedule.policy,
         penalty=round(sum(penalties(schedule, entry).values()), 10),
         earned=earned,
-        points=sum(cell.points for cell in assignment.graded_cells),
+        points=sum(assignment.points.values()),
         attention=tuple(attention),
+        assignment=assignment,
+        entry=entry,
     )
 
 
-def _cells(assignment: Assignment, entry: Entry, result: Result | None) -> Iterator[CellGrade]:
-    comments = dict(entry.comments)
+def _cells(assignment: Assignment, entry: Entry) -> Iterator[CellGrade]:
+    comments, is_ours = dict(entry.comments), own_summary(entry) is not None
     for cell in assignment.graded_cells:
-        row = entry.scores.get(cell.key) or ScoreRow()
+        row = entry.scores.get(cell.key, UNSCORED)
         # nbgrader keeps comments on answer cells, and scores on the tests below them.
         commented = (*cell.answer_ids, cell.grade_id) if comments else ()
         said = (comments.pop((cell.notebook, grade_id), "") for grade_id in commented)
-        earned, is_outdated = row.earned, row.is_outdated
         yield CellGrade(
             notebook=cell.notebook,
             grade_id=cell.grade_id,
             title=cell.title or cell.grade_id,
             points=cell.points,
-            earned=earned,
+            earned=row.earned,
             manual=cell.manual,
             comment="\n\n".join(filter(None, said)),
-            needs_marking=earned is None or (is_outdated if result else row.needs_manual_grade),
-            overridden=row.manual is not None and not is_outdated,
-            old_mark=row.manual if is_outdated else None,
+            needs_marking=_needs_marking(row, is_ours),
+            overridden=row.is_overridden,
+            old_mark=row.manual if row.is_outdated else None,
         )
 
 
-def _status(proof: Proof, result: Result | None, cells: tuple[CellGrade, ...]) -> Status:
+def _needs_marking(row: ScoreRow, is_ours: bool) -> bool:
+    return row.earned is None or (row.needs_manual_grade and (row.is_outdated or not is_ours))
+
+
+def _status(
+    proof: Proof, result: Summary | None, assignment: Assignment, rows: list[ScoreRow]
+) -> Status:
     if proof is not Proof.CURRENT:
         return Status.MISSING if proof is Proof.NOTHING else Status.NOT_GRADED
     status = result.status if result else Status.GRADED
     if result and status in (Status.UNREADABLE, Status.MISSING):
         # A score given by hand shows that a person has dealt with what could not be run.
-        marked = {cell.notebook for cell in cells if cell.overridden}
+        marked = {
+            key[0] for key, row in zip(assignment.points, rows, strict=True) if row.is_overridden
+        }
         if not marked or not marked.issuperset(result.unreadable):
             return status
         status = Status.GRADED
-    return Status.AWAITING_MARKING if any(cell.needs_marking for cell in cells) else status
+    is_open = any(_needs_marking(row, result is not None) for row in rows)
+    return Status.AWAITING_MARKING if is_open else status

@@ -8,7 +8,7 @@ from grader.assignment.snapshot import Assignment
 from grader.gradebook.entries import Entry, ScoreRow
 from grader.record.new_results import file_result, nothing_handed_in
 from grader.record.proof import Proof, decisions, has_every_cell, own_result
-from grader.record.result import Hold, HoldKind, Result
+from grader.record.result import Hold, HoldKind, Result, Summary
 
 DESCRIPTIONS = {
     HoldKind.NOTEBOOK: "several files could be {}.ipynb, and their answers differ",
@@ -16,6 +16,7 @@ DESCRIPTIONS = {
     HoldKind.LIBRARY: "points were lost because this machine lacks the library {}",
     HoldKind.OVERRIDE: "the mark on {} is below its newer automatic score",
     HoldKind.FOLDER_GONE: "the work that was graded is no longer in submitted/",
+    HoldKind.SLIP_DAYS: "the late penalty depends on the slip days that {} takes",
 }
 
 
@@ -31,10 +32,16 @@ def as_lines(hold: Hold, name: str, student: str) -> Iterator[str]:
         yield f"  for {round(earned, 2):g} points: {command}"
     if hold.kind is HoldKind.LIBRARY:
         yield f"  or install {hold.subject} and grade again"
+    if hold.kind is HoldKind.SLIP_DAYS:
+        yield f"  collect and grade {hold.subject}"
 
 
 def open_holds(
-    assignment: Assignment, entry: Entry, result: Result | None, proof: Proof, earned: float
+    assignment: Assignment,
+    entry: Entry,
+    result: Result | Summary | None,
+    proof: Proof,
+    earned: float,
 ) -> Iterator[Hold]:
     """Each with the points that the whole submission earns by each choice."""
     if proof is Proof.FOLDER_GONE:
@@ -50,12 +57,12 @@ def open_holds(
             rest = earned - next(iter(hold.choices.values()))
             yield replace(hold, choices={name: rest + own for name, own in hold.choices.items()})
     for key, row in entry.scores.items():
-        if gain := _gain_without_mark(row):
+        if row.mark and (gain := _gain_without_mark(row)):
             choices = {"mark": earned, "automatic": earned + gain}
             yield Hold(HoldKind.OVERRIDE, key[1], choices, (key,))
 
 
-def is_kept(assignment: Assignment, entry: Entry, result: Result | None) -> bool:
+def is_kept(assignment: Assignment, entry: Entry, result: Result | Summary | None) -> bool:
     """Whether a person chose to keep the grade of work whose folder is gone."""
     choice = decisions(entry, result.attempt if result else "").get((HoldKind.FOLDER_GONE, ""))
     return choice == "keep" and _can_be_kept(assignment, entry, result)
@@ -77,7 +84,7 @@ def decide(assignment: Assignment, entry: Entry, hold: Hold, choice: str, author
         entry.scores[hold.cells[0]] = row._replace(manual=score, mark=mark)
 
 
-def _can_be_kept(assignment: Assignment, entry: Entry, result: Result | None) -> bool:
+def _can_be_kept(assignment: Assignment, entry: Entry, result: Result | Summary | None) -> bool:
     return has_every_cell(assignment, entry) and (not result or result.release == assignment.digest)
 
 

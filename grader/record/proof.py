@@ -1,12 +1,11 @@
 """Whether the scores in an entry are those of the present attempt under the present release."""
 
 from enum import Enum, auto
-from math import isclose
 
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.gradebook.entries import Entry
-from grader.record.result import Decisions, HoldKind, Result
+from grader.record.result import Decisions, HoldKind, Result, Summary
 from grader.record.stock_proof import graded_by_nbgrader
 from grader.record.submitted_work import is_attempt
 
@@ -24,12 +23,17 @@ class Proof(Enum):
 
 def own_result(entry: Entry) -> Result | None:
     """The stored result, unless nbgrader has since put other automatic scores in its place."""
-    result = Result.decode(entry.result)
-    for score in result.scores if result else ():
-        row = entry.scores.get(score.key)
-        if row and not isclose(row.automatic or 0, score.earned or 0, abs_tol=1e-6):
+    return Result.decode(entry.result) if own_summary(entry) else None
+
+
+def own_summary(entry: Entry) -> Summary | None:
+    """As much of `own_result` as the proof needs."""
+    summary = Summary.decode(entry.result)
+    for score in summary.scores if summary else ():
+        row = entry.scores.get((score.notebook, score.grade_id))
+        if row and not abs((row.automatic or 0) - (score.earned or 0)) <= 1e-6:
             return None
-    return result
+    return summary
 
 
 def decisions(entry: Entry, attempt: str) -> Decisions:
@@ -39,7 +43,11 @@ def decisions(entry: Entry, attempt: str) -> Decisions:
 
 
 def prove(
-    course: Course, assignment: Assignment, entry: Entry, result: Result | None, has_folder: bool
+    course: Course,
+    assignment: Assignment,
+    entry: Entry,
+    result: Result | Summary | None,
+    has_folder: bool,
 ) -> Proof:
     if not entry.scores:
         return Proof.NEW if has_folder else Proof.NOTHING
@@ -64,4 +72,4 @@ def prove(
 
 
 def has_every_cell(assignment: Assignment, entry: Entry) -> bool:
-    return all(cell.key in entry.scores for cell in assignment.graded_cells)
+    return entry.scores.keys() >= assignment.points.keys()

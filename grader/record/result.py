@@ -21,6 +21,7 @@ class Status(StrEnum):
     AWAITING_MARKING = "awaiting marking"
     NOT_GRADED = "not graded"
     HELD = "held"
+    EXCUSED = "excused"
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class HoldKind(StrEnum):
     """A newer automatic score passes a mark. The choices are "mark" and "automatic"."""
     FOLDER_GONE = "folder gone"
     """Graded work has left `submitted/`. The choices are "keep" and "missing"."""
+    SLIP_DAYS = "slip days"
+    """Other work, not graded yet, may take the same slip days. Grading it ends the hold."""
 
 
 Decisions = Mapping[tuple[HoldKind, str], str]
@@ -134,3 +137,31 @@ class Result:
             return msgspec.msgpack.decode(data or b"", type=cls)
         except msgspec.DecodeError:
             return None
+
+
+class ScoreSummary(msgspec.Struct, gc=False):
+    notebook: str
+    grade_id: str
+    earned: float | None
+
+
+class Summary(msgspec.Struct):
+    """The fields of a stored `Result` that a grade rests on. Reading them skips all the rest."""
+
+    status: Status
+    scores: tuple[ScoreSummary, ...]
+    flags: tuple[str, ...] = ()
+    holds: tuple[Hold, ...] = ()
+    unreadable: tuple[str, ...] = ()
+    release: str = ""
+    attempt: str = ""
+
+    @staticmethod
+    def decode(data: bytes | None) -> "Summary | None":
+        try:
+            return _SUMMARIES.decode(data or b"")
+        except msgspec.DecodeError:
+            return None
+
+
+_SUMMARIES = msgspec.msgpack.Decoder(Summary)

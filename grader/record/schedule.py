@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from grader.course import clock, dates
 from grader.course.config import Course
-from grader.course.late_policy import LatePolicy, Schedule
+from grader.course.late_policy import LatePolicy
+from grader.course.timing import Schedule
 from grader.errors import GraderError
 from grader.gradebook import database, releases
 from grader.gradebook.entries import Entry, read_entries, students_with_entries
@@ -24,7 +25,10 @@ def deadlines(course: Course, name: str, students: list[str]) -> dict[str, datet
     with transaction(course) as connection:
         schedule = read_schedule(course, connection, name)
         entries = read_entries(connection, read_outline(connection, name), students)
-    return {student: schedule.deadline(entry.extension) for student, entry in entries.items()}
+    return {
+        student: schedule.timing(student, entry.extension).deadline
+        for student, entry in entries.items()
+    }
 
 
 def set_due(course: Course, name: str, utc: datetime | None, author: str = "") -> None:

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from grader.course.config import Course
-from grader.course.late_policy import LatePolicy, Schedule
-from grader.gradebook import database, log, releases
+from grader.course.late_policy import LatePolicy
+from grader.course.timing import HandIn, Schedule, Timing
+from grader.gradebook import database, log, releases, schedules
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import (
     Entry,
@@ -23,7 +24,7 @@ from grader.gradebook.entries import (
 )
 from grader.gradebook.log import LogLine
 from grader.gradebook.outline import Key, Outline, read_outline
-from grader.record import migration
+from grader.record import migration, slip_days
 from grader.record.proof import own_result
 
 PAGE = 200
@@ -54,8 +55,19 @@ def transaction(
 
 
 def read_schedule(course: Course, connection: Connection, name: str) -> Schedule:
-    policy = releases.late_policy(connection, name) or LatePolicy.configured(course)
-    return Schedule(course, releases.due_in(connection, name), policy)
+    everything = schedules.read_schedules(course, connection)
+    if name not in everything:
+        raise releases.NotReleased(name)
+    others = (one for one in everything.values() if one.name != name and one.takes_slip_days)
+    return replace(everything[name], others=tuple(others))
+
+
+def timing_of(schedule: Schedule, entry: Entry) -> Timing:
+    timing = schedule.timing(entry.student, entry.extension)
+    if not schedule.policy.is_late(entry.submitted, timing.deadline):
+        return timing
+    work = HandIn(entry.submitted, entry.extension)
+    return schedule.slipped(timing, slip_days.spent(schedule, entry.student, work)[schedule.name])
 
 
 def pages(students: Collection[str]) -> Iterator[list[str]]:
@@ -66,14 +78,15 @@ def pages(students: Collection[str]) -> Iterator[list[str]]:
 
 def penalties(schedule: Schedule, entry: Entry) -> dict[str, float]:
     """By notebook, as nbgrader takes them."""
-    deadline = schedule.deadline(entry.extension)
-    if not (entry.submitted and deadline and entry.submitted > deadline):
+    timing = timing_of(schedule, entry)
+    end = min(filter(None, (timing.deadline, timing.closes)), default=None)
+    if not (entry.submitted and end and entry.submitted > end):
         return {}
     earned = defaultdict[str, float](float)
     for (notebook, _), row in entry.scores.items():
         earned[notebook] += row.earned or 0
     return {
-        notebook: schedule.penalty(entry.student, score, entry.submitted, deadline)
+        notebook: schedule.penalty(entry.student, score, entry.submitted, timing)
         for notebook, score in earned.items()
     }
 

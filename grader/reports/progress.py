@@ -1,9 +1,11 @@
 """How far each assignment has come."""
 
 import json
+import os
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from pathlib import Path
 from statistics import fmean
 
 from rich import box
@@ -49,7 +51,7 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
         if grade.has_score:
             totals.append(grade.total)
         late += grade.seconds_late > 0
-        feedback += any(course.folder("feedback", name, grade.student).glob("*.html"))
+        feedback += _has_page(course.folder("feedback", name, grade.student))
         attention += bool(grade.attention) and grade.status is not Status.NOT_GRADED
         holds |= {grade.student: grade.holds} if grade.holds else {}
         points = grade.points
@@ -71,6 +73,13 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
         {str(status): count for status, count in statuses.items()},
         holds,
     )
+
+
+def _has_page(folder: Path) -> bool:
+    try:
+        return any(name.endswith(".html") for name in os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return False
 
 
 def print_json(overview: list[Progress]) -> None:

@@ -1,6 +1,5 @@
 from datetime import datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +9,8 @@ from traitlets.config import Config
 from grader.course import clock
 from grader.course.config import Course
 from grader.course.late_policy import LatePolicy
+from grader.course.term_rules import Window
+from grader.course.timing import Schedule
 from grader.errors import GraderError
 
 NOON_IN_BERLIN = datetime(2030, 7, 15, 10)
@@ -142,5 +143,6 @@ def test_an_unknown_course_zone_is_refused():
 )
 def test_grace_days_cap_and_cutoff(due, submitted, penalty):
     strict = course(grace_minutes=15, percent_per_day=10, max_percent=30, cutoff_days=7)
-    moments = (clock.parse_time(strict, text) for text in (submitted, due))
-    assert LatePolicy(strict, ZoneInfo("Europe/Berlin")).penalty("a", 50, *moments) == penalty
+    handed_in, deadline = (clock.parse_time(strict, text) for text in (submitted, due))
+    schedule = Schedule(strict, "hw", deadline, LatePolicy.configured(strict), Window(), 0, {}, {})
+    assert schedule.penalty("a", 50, handed_in, schedule.timing("a", None)) == penalty

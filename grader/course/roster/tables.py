@@ -96,14 +96,14 @@ def _readings(path: Path, data: bytes) -> Iterator[tuple[str, Iterator[SheetRow]
     if data.startswith(XLSX):
         yield from ((",", iter(rows)) for rows in _worksheets(path, data))
         return
-    text = _decoded(data)
+    text = decoded(data)
     if data.startswith(XLS) or "\0" in text:
         raise GraderError(f"{path} is neither CSV nor xlsx.\nSave it as CSV (UTF-8) or xlsx.")
     for separator in SEPARATORS:
         yield separator, _csv_rows(path, text, separator)
 
 
-def _decoded(data: bytes) -> str:
+def decoded(data: bytes) -> str:
     """By the byte-order mark, else as UTF-8, else as Excel saves it on Windows."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return data.decode("utf-32", "replace")
