@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from grader.course.config import Course
-from grader.doctor import access, permissions, software
+from grader.doctor import access, permissions, software, trial_job
 from grader.doctor.diagnosis import Diagnosis
 from grader.errors import GraderError
 
@@ -13,7 +13,7 @@ from grader.errors import GraderError
 def diagnose(course: Course, hub_config: Path | None = None) -> Iterator[tuple[str, Diagnosis]]:
     subjects: dict[str, Callable[[Course], Iterator[Diagnosis]]] = {
         "versions": software.versions,
-        "sandbox": software.sandbox,
+        "sandbox": trial_job.sandbox,
         "nbgrader": software.buttons,
         "time zone": software.time_zone,
         "exchange": permissions.exchange_folders,

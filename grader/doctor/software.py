@@ -9,7 +9,6 @@ from packaging.requirements import Requirement
 from grader.course import clock
 from grader.course.config import CONFIG_FILE, Course
 from grader.doctor.diagnosis import Diagnosis
-from grader.engine.sandbox.confinement import unavailable
 
 DISTRIBUTION = "notebook-grader"
 SHOWN = (DISTRIBUTION, "nbgrader", "jupyterlab", "jupyterhub")
@@ -39,14 +38,6 @@ def versions(course: Course) -> Iterator[Diagnosis]:
             )
     present = [f"{name} {version}" for name in SHOWN if (version := installed(name))]
     yield from faults or [Diagnosis("ok", ", ".join(present))]
-
-
-def sandbox(course: Course) -> Iterator[Diagnosis]:
-    if reason := unavailable():
-        fix = "Grade on Linux with Landlock enabled. For trusted work only, there is --no-sandbox."
-        yield Diagnosis("FAIL", reason, fix)
-    else:
-        yield Diagnosis("ok", "submissions run confined")
 
 
 def buttons(course: Course) -> Iterator[Diagnosis]:

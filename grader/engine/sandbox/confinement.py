@@ -1,5 +1,6 @@
 """What a fork may touch, and the step that holds it to that."""
 
+import errno
 import os
 import platform
 import signal
@@ -15,20 +16,38 @@ from grader.errors import GraderError
 PACKAGE = Path(__file__).resolve().parents[2]
 # Never a whole prefix: nbgrader's default exchange is under /usr/local/share.
 PREFIX_PARTS = ["bin", "include", "lib", "lib64", "libexec", "pyvenv.cfg"]
-SHARED = ["dict", "fontconfig", "fonts", "locale", "matplotlib", "nltk_data", "zoneinfo"]
+SHARED = [
+    "dict",
+    "fontconfig",
+    "fonts",
+    "git-core",
+    "locale",
+    "matplotlib",
+    "nltk_data",
+    "zoneinfo",
+]
 SYSTEM = """
     /dev/random /dev/urandom /dev/zero /etc/fonts /etc/ld.so.cache /etc/localtime
     /etc/matplotlibrc /etc/mime.types /etc/os-release /etc/ssl/certs /etc/ssl/openssl.cnf
     /etc/timezone /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_period_us /sys/fs/cgroup/cpu/cpu.cfs_quota_us
 """
+NO_LANDLOCK = (
+    "this kernel has no Landlock. Linux 5.13 and later have it, and so do late updates of RHEL 9. "
+    "Under gVisor, use the runc runtime or a virtual machine. In a container, update the runtime, "
+    "whose seccomp profile may hide it"
+)
+WITHOUT_LANDLOCK = {
+    errno.EOPNOTSUPP: "Landlock is switched off. Add `landlock` to the kernel's `lsm=` parameter",
+    errno.EPERM: "a seccomp profile forbids Landlock. Allow the three landlock_* calls in it",
+}
 
 
 def unavailable() -> str:
     """Why this machine has no sandbox, or nothing if it has one."""
     if sys.platform != "linux" or platform.machine() not in seccomp.MACHINES:
         return "the sandbox needs Linux on x86_64 or aarch64"
-    return "" if landlock.version() else "this kernel has no Landlock (Linux 5.13 and later do)"
+    return "" if landlock.version() else WITHOUT_LANDLOCK.get(landlock.probe()[1], NO_LANDLOCK)
 
 
 def library_path(private: Iterable[str]) -> list[str]:
@@ -60,6 +79,11 @@ class Sandbox:
         self.abi = abi
         self.readable = [str(path) for path in paths if paths.isdisjoint(path.parents)]
         self.filter = seccomp.program()
+        os.environ["GIT_CONFIG_NOSYSTEM"] = "1"  # git stops at a file that it may not read.
+        if abi < landlock.MOVES_SINCE:
+            from grader.engine.sandbox.shims import move_by_copying
+
+            move_by_copying()
 
     @property
     def blocks_all_signals(self) -> bool:

@@ -3,12 +3,15 @@
 import _multiprocessing
 import builtins
 import ctypes
+import errno
 import functools
 import io
 import mmap
 import multiprocessing
 import multiprocessing.heap
 import os
+import shutil
+import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -39,6 +42,31 @@ def avoid_shared_memory_folder() -> None:
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     context: Any = multiprocessing.context._default_context
     context._default_context = multiprocessing.get_context("fork")
+
+
+def move_by_copying() -> None:
+    """The first Landlock treats every folder as another file system, so do what `mv` does then."""
+    rename = os.rename
+
+    def across_folders(direct: Callable[..., None], is_move: bool) -> Callable[..., None]:
+        @functools.wraps(direct)
+        def call(src: Any, dst: Any, **options: Any) -> None:
+            try:
+                direct(src, dst, **options)
+            except OSError as error:
+                if error.errno != errno.EXDEV or options:
+                    raise
+                source, target = Path(os.fsdecode(src)), Path(os.fsdecode(dst))
+                copy = target.with_name(f".{uuid.uuid4().hex}")
+                (shutil.copytree if source.is_dir() else shutil.copy2)(source, copy)
+                rename(copy, target)
+                if is_move:
+                    (shutil.rmtree if source.is_dir() else os.unlink)(source)
+
+        return call
+
+    os.rename = os.replace = across_folders(rename, is_move=True)
+    os.link = across_folders(os.link, is_move=False)
 
 
 def relay_signals(send: Callable[[Event], None]) -> None:
