@@ -60,6 +60,7 @@ def grade(
     """Grade the submissions that are new or changed."""
     from grader.cli import summary
     from grader.course.config import Course
+    from grader.exchange.operations import after_grading
     from grader.grading.batch import grade_class
 
     course = Course.load()
@@ -75,6 +76,7 @@ def grade(
             scheduler=scheduler,
             progress=progress,
         )
+    after_grading(course, name, student or ())
     (summary.print_json if as_json else summary.print_batch)(course, name, batch, student or ())
     raise typer.Exit(1 if batch.failed else 0)
 

@@ -6,6 +6,7 @@ of its student's reach. One attempt of each student is then copied to `submitted
 
 import errno
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
@@ -21,9 +22,11 @@ from grader.course.submitted_folder import (
 )
 from grader.exchange import folders
 from grader.exchange.attempts import Attempt, read_attempt
+from grader.exchange.same_work import counting_attempt, work_digest
 from grader.file_tree import Refused
 from grader.files import NOTES_FILE, TIMESTAMP_FILE, replacing, write_files
 from grader.record import schedule
+from grader.repair.submission import read_submission
 
 # Between writing the timestamp and putting the folder in its place, on a busy server.
 SLACK = timedelta(seconds=10)
@@ -38,12 +41,19 @@ class Collected:
 
 def collect(course: Course, name: str, students: str = "*", *, update: bool = True) -> Collected:
     """Collect for the students who match a pattern. Without `update`, replace nobody's work."""
-    outcome = Collected()
+    warnings = []
     inbound = folders.prepare(course) / "inbound"
     for entry in sorted(inbound.iterdir()):
         student, found, _ = entry.name.partition(f"+{name}+")
         if found and student and not student.startswith(".") and fnmatchcase(student, students):
-            outcome.warnings += take_in(course, name, student, entry)
+            warnings += take_in(course, name, student, entry)
+    return hand_over_all(course, name, students, warnings, update=update)
+
+
+def hand_over_all(
+    course: Course, name: str, students: str, warnings: list[str], *, update: bool
+) -> Collected:
+    outcome = Collected(warnings=warnings)
     for folder in sorted((course.private(name) / "attempts").glob(students)):
         replaced = hand_over(course, name, folder, update=update)
         (outcome.collected if replaced else outcome.unchanged).append(folder.name)
@@ -74,7 +84,16 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
         notes.append(f"Left out, as not the student's own ordinary files: {attempt.left_out[:5]}.")
     if not genuine:
         notes = [f"Handed in by {owner} under the name {student!r}, and set aside in {shelf}."]
-    files = {path: data for path, data in attempt.files.items() if path.split("/")[0] != NOTES_FILE}
+    if not keep(shelf, attempt.files, time, receipt, notes):
+        return [f"{entry.name!r} was not collected: a file's path in it is too long."]
+    return [f"{student if genuine else owner}: {note}" for note in notes]
+
+
+def keep(
+    shelf: Path, sent: dict[str, bytes], time: datetime, receipt: str, notes: Sequence[str] = ()
+) -> bool:
+    """False if a path in the attempt is too long to be stored."""
+    files = {path: data for path, data in sent.items() if path.split("/")[0] != NOTES_FILE}
     files[TIMESTAMP_FILE] = clock.as_timestamp(time)
     if notes:
         files[NOTES_FILE] = "".join(f"{note}\n" for note in notes).encode()
@@ -84,8 +103,8 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
     except OSError as error:
         if error.errno != errno.ENAMETOOLONG:
             raise
-        return [f"{entry.name!r} was not collected: a file's path in it is too long."]
-    return [f"{student if genuine else owner}: {note}" for note in notes]
+        return False
+    return True
 
 
 def counted_time(course: Course, attempt: Attempt) -> tuple[datetime, list[str]]:
@@ -107,10 +126,12 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
     }
     if not kept:
         return False
-    time = max(kept)
-    if course.option("before_duedate", False, "ExchangeCollect"):
-        due = deadline(course, name, student)
-        time = max((other for other in kept if other <= due), default=time)
+    time = counting_attempt(
+        kept,
+        lambda time: work_digest(read_submission(kept[time], course.ignore).files),
+        schedule.deadlines(course, name, [student])[student] if len(kept) > 1 else None,
+        keeps_on_time=course.option("before_duedate", False, "ExchangeCollect"),
+    )
     target = course.folder("submitted", name, student)
     if target.exists():
         present = submitted_time(target)
@@ -121,7 +142,3 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
     with replacing_submission(course, name, student) as draft:
         shutil.copytree(kept[time], draft, dirs_exist_ok=True)
     return True
-
-
-def deadline(course: Course, name: str, student: str) -> datetime:
-    return schedule.deadlines(course, name, [student])[student] or datetime.max

@@ -12,8 +12,8 @@ from filelock import FileLock
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import folders, mailbox, notice_board
-from grader.exchange.requests import FORMAT, HELLO, Received, Reply, receive
+from grader.exchange import folders, mailbox, notice_board, regrades
+from grader.exchange.requests import FORMAT, HELLO, REGRADE, Received, Reply, receive
 
 Handler = Callable[[Course, Received], str]
 """Does what is asked and returns a sentence for the student, or refuses with a GraderError.
@@ -21,7 +21,10 @@ Handler = Callable[[Course, Received], str]
 After a crash it may get the same request again. The student's notices are posted afterwards.
 """
 
-HANDLERS: dict[str, Handler] = {HELLO: lambda course, received: ""}
+HANDLERS: dict[str, Handler] = {
+    HELLO: lambda course, received: "",
+    REGRADE: regrades.take_request,
+}
 
 MOST_AT_ONCE = 20
 """Of one student, so that nobody can keep the others waiting."""

@@ -3,17 +3,24 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
+from msgspec import convert
 from msgspec.structs import replace
 
 from grader.course import clock
 from grader.course.config import Course
+from grader.course.settings import Grader
+from grader.errors import GraderError
 from grader.exchange import folders
-from grader.exchange.notices import Notice
+from grader.exchange.notices import CellResult, Notice, RegradeNote, TryResult
 from grader.files import write_whole
 from grader.gradebook import database, releases
+from grader.gradebook.regrade_queue import read_regrades
+from grader.gradebook.tries import Try, read_tries
 from grader.record import schedule
+from grader.record.transactions import transaction
 
 
 @dataclass(frozen=True)
@@ -23,16 +30,67 @@ class Posting:
     notice: Notice
 
 
+def require_mailboxes(course: Course, what: str) -> None:
+    if course.option("collect", None, "ExchangeFactory") or not folders.locate(course):
+        raise GraderError(
+            f"{what} need a hub with the file exchange, and this course has none.\n"
+            "Set it up on a hub, or try `grader hub`."
+        )
+
+
 def class_notice(course: Course, name: str) -> Notice:
-    return Notice(releases.due(course, name), str(clock.timezone(course)))
+    with transaction(course) as connection:
+        return Notice(
+            due=releases.due_in(connection, name),
+            timezone=str(clock.timezone(course)),
+            late_rule=str(releases.late_policy(connection, name) or ""),
+            keeps_on_time=bool(course.option("before_duedate", False, "ExchangeCollect")),
+            settings=_run_settings(course, name),
+            tries=releases.tries(connection, name),
+            regrades_until=releases.regrades_until(connection, name),
+        )
 
 
 def own_notices(course: Course, name: str, students: list[str]) -> dict[str, Notice]:
     """What each of these students, and nobody else, is told about the assignment."""
     general = class_notice(course, name)
+    with transaction(course) as connection:
+        tries = read_tries(connection, name, students)
+        regrades = read_regrades(connection, name, students)
     return {
-        student: replace(general, student=student, due=deadline)
+        student: replace(
+            general,
+            student=student,
+            due=deadline,
+            results=tuple(map(_result, tries[student])) if general.tries else (),
+            regrades=tuple(
+                RegradeNote(one.title, one.text, one.answer, one.change)
+                for one in regrades
+                if one.student == student
+            ),
+        )
         for student, deadline in schedule.deadlines(course, name, students).items()
+    }
+
+
+def _result(one: Try) -> TryResult:
+    return TryResult(one.work, one.submitted, convert(one.shown, tuple[CellResult, ...]))
+
+
+def _run_settings(course: Course, name: str) -> dict[str, dict[str, Any]]:
+    """Not `c.Grader.environment`, which may hold what students must not read."""
+    from grader.grading.bench import limits_of
+
+    own = course.settings(Grader)
+    limits = ("memory_mb", "disk_mb", "output_mb", "processes", "total_seconds")
+    editable = course.option("exclude_overwriting", {}, "Autograde").get(name, ())
+    return {
+        "Grader": {
+            **{limit: getattr(own, limit) for limit in limits},
+            "readable": [path for path in own.readable if Path(path).is_absolute()],
+        },
+        "Execute": {"timeout": limits_of(course).seconds},
+        "Autograde": {"exclude_overwriting": {name: list(editable)}},
     }
 
 

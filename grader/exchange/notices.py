@@ -6,6 +6,7 @@ mailbox. A field with a default can be added without a new format: older readers
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -15,6 +16,27 @@ from grader.course.dates import to_local
 FORMAT = 1
 
 
+class CellResult(msgspec.Struct, frozen=True):
+    title: str
+    earned: float | None
+    points: float
+    lines: tuple[str, ...]
+
+
+class TryResult(msgspec.Struct, frozen=True):
+    work: str
+    """The digest of what was handed in."""
+    submitted: datetime
+    cells: tuple[CellResult, ...]
+
+
+class RegradeNote(msgspec.Struct, frozen=True):
+    title: str
+    text: str
+    answer: str
+    change: str
+
+
 class Notice(msgspec.Struct, frozen=True):
     due: datetime | None = None
     timezone: str = "UTC"
@@ -22,6 +44,15 @@ class Notice(msgspec.Struct, frozen=True):
     """Version 0.1.0 did not state it."""
     student: str = ""
     """Whose own notice this is. `due` is then their own deadline."""
+    late_rule: str = ""
+    keeps_on_time: bool = False
+    """Whether late work never replaces work that was on time."""
+    settings: dict[str, dict[str, Any]] = {}
+    """The course's configuration that a student's Check needs to run as grading does."""
+    tries: int = 0
+    results: tuple[TryResult, ...] = ()
+    regrades_until: datetime | None = None
+    regrades: tuple[RegradeNote, ...] = ()
 
     @staticmethod
     def path(folder: Path, name: str) -> Path:

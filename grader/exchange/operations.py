@@ -1,14 +1,22 @@
 """What commands ask of the exchange: our file exchange, or a custom one such as ngshare."""
 
 import logging
-import sys
+from collections.abc import Collection
 from contextlib import chdir
-from logging.handlers import BufferingHandler
 from typing import Any
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, desk, folders, notice_board, publisher
+from grader.exchange import (
+    collector,
+    desk,
+    folders,
+    ngshare,
+    notice_board,
+    publisher,
+    results,
+    steps,
+)
 from grader.exchange.collector import Collected
 from grader.exchange.publisher import Published
 from grader.files import TIMESTAMP_FILE
@@ -30,18 +38,27 @@ def update_students(course: Course) -> None:
         notice_board.post_notices(course)
 
 
+def after_grading(course: Course, name: str, students: Collection[str] = ()) -> None:
+    """Give students their results, if the assignment has results on submit."""
+    if not is_custom(course) and has_exchange(course):
+        results.give_results(course, name, students)
+
+
 def publish_release(course: Course, name: str) -> None:
     """Let students fetch the release, and see its due date."""
     if not is_custom(course, "release_assignment"):
         publisher.publish_release(course, name)
         return
+    step = custom_step(course, name, "release_assignment")
     try:
-        run_custom(course, name, "release_assignment")
+        run_custom(course, step, "release_assignment")
     except GraderError as error:
         raise GraderError(
             f"{error}\nCollect before you give that command --force: "
             "ngshare deletes the submissions together with the earlier release."
         ) from error
+    if ngshare.is_ngshare(step):
+        ngshare.require_stored(step, course, name)
 
 
 def collect(course: Course, name: str) -> Collected:
@@ -49,8 +66,11 @@ def collect(course: Course, name: str) -> Collected:
     if not is_custom(course):
         update_students(course)
         return collector.collect(course, name)
+    step = custom_step(course, name, "collect", update=True)
+    if ngshare.is_ngshare(step):
+        return ngshare.collect(step, course, name)
     before = timestamps(course, name)
-    run_custom(course, name, "collect", logging.ERROR, update=True)
+    run_custom(course, step, "collect", logging.ERROR)
     after = timestamps(course, name)
     return Collected(
         collected=[student for student in after if after[student] != before.get(student)],
@@ -62,7 +82,10 @@ def publish_feedback(course: Course, name: str) -> Published:
     """Let each student fetch the pages in their folder under `feedback/`."""
     if not is_custom(course, "release_feedback"):
         return publisher.publish_feedback(course, name)
-    run_custom(course, name, "release_feedback")
+    step = custom_step(course, name, "release_feedback")
+    if ngshare.is_ngshare(step):
+        return ngshare.publish_feedback(step, course, name)
+    run_custom(course, step, "release_feedback")
     students = course.students(name)
     return Published([one for one in students if course.folder("feedback", name, one).is_dir()])
 
@@ -77,35 +100,17 @@ def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
     }
 
 
-def run_custom(
-    course: Course, name: str, action: str, failure: int = logging.WARNING, **settings: Any
-) -> None:
-    """Run a custom exchange's step, and fail if it logs at the level `failure` or above.
+def custom_step(course: Course, name: str, action: str, **settings: Any) -> Any:
+    selection = {"root": str(course.root), "assignment_id": name}
+    return steps.make_step(course.config, action, selection, **settings)
 
-    ngshare reports its failures only in the log, and returns as usual.
-    """
-    from nbgrader.auth import Authenticator
-    from nbgrader.coursedir import CourseDirectory
-    from nbgrader.exchange import ExchangeError, ExchangeFactory
 
-    factory = ExchangeFactory(config=course.config)
-    step = getattr(factory, action)(
-        coursedir=CourseDirectory(parent=factory, root=str(course.root), assignment_id=name),
-        authenticator=Authenticator(parent=factory),
-        parent=factory,
-        **settings,
-    )
-    complaints = BufferingHandler(sys.maxsize)
-    complaints.setLevel(failure)
-    step.log = logging.Logger(__name__)
-    step.log.addHandler(complaints)
+def run_custom(course: Course, step: Any, action: str, failure: int = logging.WARNING) -> None:
     try:
-        with chdir(course.root):
+        with chdir(course.root), steps.watching(step, failure):
             step.start()
-    except ExchangeError as error:
-        step.log.error("%s", error)
-    if complaints.buffer:
+    except GraderError as error:
         raise GraderError(
-            f"the custom exchange failed: {complaints.buffer[0].getMessage()}\n"
-            f"`nbgrader {action} {name}` shows more."
-        )
+            f"the custom exchange failed: {error}\n"
+            f"`nbgrader {action} {step.coursedir.assignment_id}` shows more."
+        ) from None

@@ -1,13 +1,15 @@
 """From the course to the exchange: releases and feedback."""
 
+import fnmatch
 import hashlib
 import html
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from pathlib import Path
 
+from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import folders
@@ -15,6 +17,10 @@ from grader.exchange.attempts import set_modes
 from grader.exchange.notice_board import post, post_notices
 from grader.files import SECRET_FILE, replacing
 from grader.gradebook import releases
+from grader.record.grades import read_grades
+from grader.record.result import HoldKind
+from grader.record.submitted_work import load_submission
+from grader.repair.repaired_submission import repair
 
 
 @dataclass
@@ -43,40 +49,79 @@ def publish_release(course: Course, name: str) -> Path:
 def publish_feedback(course: Course, name: str, students: str = "*") -> Published:
     outcome = Published()
     outbox = folders.prepare(course) / "feedback"
-    for student in course.students(name):
-        folder = course.folder("feedback", name, student)
-        pages = {page.stem: page.read_bytes() for page in sorted(folder.glob("*.html"))}
-        if not pages or not fnmatchcase(student, students):
-            continue
-        if not (folder / SECRET_FILE).is_file():
+    for student, pages in feedback_pages(course, name, students):
+        secret = course.folder("feedback", name, student) / SECRET_FILE
+        if not secret.is_file():
             outcome.not_from_exchange.append(student)
             continue
-        secret = (folder / SECRET_FILE).read_bytes()
-        handed_in = sorted(course.folder("submitted", name, student).glob("*.ipynb"))
-        for notebook, page in as_handed_in(pages, [path.stem for path in handed_in]).items():
-            # nbgrader's own name for the page. Only the student knows the secret.
-            key = hashlib.md5(secret + os.fsencode(notebook), usedforsecurity=False)
-            post(outbox / f"{key.hexdigest()}.html", page)
+        for notebook, page in pages.items():
+            post(outbox / _page_name(secret.read_bytes(), notebook), page)
         outcome.published.append(student)
-    if not outcome.published and not outcome.not_from_exchange:
-        raise GraderError(f"there is no feedback on {name}.\nRun `grader feedback {name}` first.")
     return outcome
 
 
-def as_handed_in(pages: dict[str, bytes], notebooks: list[str]) -> dict[str, bytes]:
-    """A page under each of the student's own file names.
+def has_feedback(course: Course, name: str, student: str) -> bool:
+    """Whether the student can fetch feedback on the attempt that counts."""
+    outbox, work = (
+        folders.course_folder(course) / "feedback",
+        course.folder("submitted", name, student),
+    )
+    return (work / SECRET_FILE).is_file() and any(
+        (outbox / _page_name((work / SECRET_FILE).read_bytes(), path.stem)).is_file()
+        for path in work.glob("*.ipynb")
+    )
 
-    nbgrader asks for feedback by those names, and offers none until each has a page. So a renamed
-    notebook gets the page of the one it stood in for, and a stray one a page that says so.
+
+def feedback_pages(
+    course: Course, name: str, students: str
+) -> Iterator[tuple[str, dict[str, bytes]]]:
+    """The pages of each student who matches a pattern, under the student's own file names."""
+    assignment, is_any = None, False
+    for student in fnmatch.filter(course.students(name), students):
+        folder = course.folder("feedback", name, student)
+        pages = {page.stem: page.read_bytes() for page in sorted(folder.glob("*.html"))}
+        own = sorted(
+            path.stem for path in course.folder("submitted", name, student).glob("*.ipynb")
+        )
+        if pages and own != sorted(pages):
+            assignment = assignment or released(course, name)
+            pages = as_handed_in(pages, own, _graded_files(course, assignment, student))
+        if pages:
+            is_any = True
+            yield student, pages
+    if not is_any:
+        raise GraderError(f"there is no feedback on {name}.\nRun `grader feedback {name}` first.")
+
+
+def as_handed_in(
+    pages: dict[str, bytes], notebooks: list[str], graded: dict[str, str]
+) -> dict[str, bytes]:
+    """nbgrader asks by the student's file names, and offers no feedback until each has a page.
+
+    So the file that was graded gets its notebook's page, and any other a page that says so.
     """
-    spare = [page for name, page in pages.items() if name not in notebooks]
-    named = {}
-    for notebook in notebooks:
-        if notebook in pages:
-            named[notebook] = pages[notebook]
-        elif spare:
-            named[notebook] = spare.pop(0)
-        else:
-            text = html.escape(f"{notebook}.ipynb has no feedback of its own. Open the other page.")
-            named[notebook] = f"<!doctype html><p>{text}".encode("ascii", "xmlcharrefreplace")
+    places = {name: graded.get(name, "").removesuffix(".ipynb") for name in pages}
+    named = {places[name]: page for name, page in pages.items() if places[name] in notebooks}
+    spare = [page for name, page in pages.items() if places[name] not in notebooks]
+    others = " or ".join(f"{each}.html" for each in named) or "the other page"
+    for notebook in [each for each in notebooks if each not in named]:
+        text = f"{notebook}.ipynb has no feedback of its own. Open {others}."
+        note = f"<!doctype html><p>{html.escape(text)}".encode("ascii", "xmlcharrefreplace")
+        named[notebook] = spare.pop(0) if spare else note
     return named
+
+
+def _graded_files(course: Course, assignment: Assignment, student: str) -> dict[str, str]:
+    """The path of the file that was graded as each notebook."""
+    (grade,) = read_grades(course, assignment.name, [student])
+    holds = grade.result.holds if grade.result else ()
+    chosen = {
+        one.subject: next(iter(one.choices)) for one in holds if one.kind is HoldKind.NOTEBOOK
+    }
+    submission = load_submission(course, assignment.name, student)
+    return repair(submission, assignment.release, chosen).paths
+
+
+def _page_name(secret: bytes, notebook: str) -> str:
+    """nbgrader's own name for the page. Only the student knows the secret."""
+    return f"{hashlib.md5(secret + os.fsencode(notebook), usedforsecurity=False).hexdigest()}.html"

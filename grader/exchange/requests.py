@@ -19,6 +19,9 @@ from grader.exchange.attempts import change_time
 
 FORMAT = 1
 MAX_BYTES = 32_000
+MAX_TEXT = 2_000
+"""The characters of a regrade request, or of its answer."""
+REGRADE = "regrade"
 HELLO = "hello"
 """The kind of request that only asks for the sender's notices."""
 

@@ -104,6 +104,24 @@ def save_solution_scores(
     _set(connection, name, solution_scores=[[*key, score] for key, score in scores.items()])
 
 
+def tries(connection: sa.Connection, name: str) -> int:
+    """How many results each student gets on submitting."""
+    return int(_get(connection, name, "tries") or 0)
+
+
+def save_tries(connection: sa.Connection, name: str, count: int) -> None:
+    _set(connection, name, tries=count)
+
+
+def regrades_until(connection: sa.Connection, name: str) -> datetime | None:
+    found: datetime | None = _get(connection, name, "regrades_until")
+    return found
+
+
+def save_regrades_until(connection: sa.Connection, name: str, utc: datetime | None) -> None:
+    _set(connection, name, regrades_until=utc)
+
+
 def _get(connection: sa.Connection, name: str, column: str) -> Any:
     this = releases.c.id == assignments.c.id, assignments.c.name == name
     return connection.scalar(sa.select(releases.c[column]).where(*this))

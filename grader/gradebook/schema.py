@@ -66,6 +66,8 @@ releases = sa.Table(
     sa.Column("solution_scores", sa.JSON(none_as_null=True)),
     sa.Column("late_policy", sa.JSON(none_as_null=True)),
     sa.Column("is_policy_chosen", sa.Boolean),
+    sa.Column("tries", sa.Integer),
+    sa.Column("regrades_until", sa.DateTime),
 )
 results = sa.Table(
     "grader_result",
@@ -85,6 +87,22 @@ marks = sa.Table(
     sa.Column("points", sa.Double),
     sa.Column("automatic", sa.Double),
     sa.Column("author", sa.Text),
+)
+tries = sa.Table(
+    "grader_try",
+    OURS,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("assignment", "student", "work")),
+    sa.Column("submitted", sa.DateTime),
+    sa.Column("release", sa.Text),
+    sa.Column("shown", sa.JSON),
+)
+regrades = sa.Table(
+    "grader_regrade",
+    OURS,
+    sa.Column("id", sa.Integer, primary_key=True),
+    *(sa.Column(name, sa.Text) for name in ("assignment", "student", "notebook", "cell", "title")),
+    sa.Column("asked", sa.DateTime),
+    *(sa.Column(name, sa.Text) for name in ("text", "answer", "author", "change")),
 )
 log = sa.Table(
     "grader_log",
