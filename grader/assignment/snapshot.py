@@ -153,10 +153,13 @@ def released_in(course: Course, connection: database.Connection, name: str) -> A
     outline, snapshot = read_outline(connection, name), last_snapshot(course, name)
     if snapshot and _agrees(snapshot, outline):
         return snapshot
-    if snapshot and releases.snapshot_digest(connection, name) not in (None, snapshot.digest):
+    if releases.snapshot_digest(connection, name) not in (
+        None,
+        snapshot.digest if snapshot else "",
+    ):
         raise GraderError(
             f"the gradebook and .grader/ hold different releases of {name}: a release was "
-            f"interrupted, or one of them is an older copy.\nRun `grader release {name}`."
+            f"interrupted, or one of them is lost or an older copy.\nRun `grader release {name}`."
         )
     assignment = _from_gradebook(course, name, outline)
     if assignment.has_checks:

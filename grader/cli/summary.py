@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from grader.course.config import Course
+from grader.course.nbgrader_settings import ignored_settings
 from grader.record.result import CellScore, Status
 from grader.reports.distribution import distribution
 from grader.terminal import printable
@@ -66,6 +67,7 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
     _print_list(f"Need attention (all in `grader report {name}`)", attention, "yellow")
     if statuses[Status.HELD]:
         say("`grader status` shows how to settle each hold.", "yellow")
+    _print_list("Settings of nbgrader that have no effect here", ignored_settings(course), "yellow")
     failed = [f"{who}: {why}" for who, why in sorted(batch.failed.items())]
     _print_list("Not graded, through no fault of theirs (run this again)", failed, "red")
 

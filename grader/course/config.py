@@ -2,14 +2,19 @@
 
 import glob
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from jupyter_core.paths import jupyter_config_path
 from traitlets import TraitError
 from traitlets.config import Config, Configurable
-from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+from traitlets.config.loader import JSONFileConfigLoader, LazyConfigValue, PyFileConfigLoader
 
 from grader.errors import GraderError
 
@@ -46,10 +51,10 @@ class Course:
         return course
 
     def option(self, key: str, default: Any, *sections: str) -> Any:
-        """One of nbgrader's settings, from the first of `sections` that has it."""
+        """One of nbgrader's settings, from the first of `sections` that has it, such as "A.B"."""
         for section in sections or ("CourseDirectory",):
-            if key in self.config[section]:
-                value = self.config[section][key]
+            if key in (values := reduce(getitem, section.split("."), self.config)):
+                value = values[key]
                 return value.get_value(default) if isinstance(value, LazyConfigValue) else value
         return default
 
@@ -83,7 +88,8 @@ class Course:
     @property
     def exchange_link(self) -> Path:
         """A link to the exchange of the hub that serves the course, be it the try-out hub."""
-        return self.root / ".grader" / "exchange"
+        first = self.root / ".grader" / "exchange"  # Format 1 put it where an assignment can be.
+        return first if first.is_symlink() else first.with_name(".exchange")
 
     @property
     def exchange(self) -> Path:
@@ -116,6 +122,8 @@ class Course:
         """The assignment's folder under `.grader/`, which only staff may read. Made on demand."""
         top = self.root / ".grader"
         top.mkdir(mode=0o2770 if self.is_group_shared else 0o700, exist_ok=True)
+        if top / assignment == self.exchange_link:
+            self.exchange_link.rename(top / ".exchange")
         (top / assignment).mkdir(exist_ok=True)
         return top / assignment
 
@@ -158,13 +166,26 @@ def fill_blank(pattern: Path) -> list[str]:
     return sorted(match[1] for path in found if (match := shape.fullmatch(path)))
 
 
-def read_config(path: Path) -> Config:
-    if not path.is_file():
-        return Config()
+@contextmanager
+def importable(folder: Path) -> Iterator[None]:
+    """As in nbgrader, a configuration may use modules that lie beside it."""
+    sys.path.append(str(folder))
     try:
-        config: Config = PyFileConfigLoader(path.name, str(path.parent)).load_config()
-    except Exception as error:
-        raise GraderError(
-            f"{path} cannot be run: {type(error).__name__}: {error}\nMend it and try again."
-        ) from error
+        yield
+    finally:
+        sys.path.remove(str(folder))
+
+
+def read_config(script: Path) -> Config:
+    """As in nbgrader, a JSON file of the same name is read too, and wins."""
+    config = Config()
+    loaders = {script: PyFileConfigLoader, script.with_suffix(".json"): JSONFileConfigLoader}
+    for path in filter(Path.is_file, loaders):
+        try:
+            with importable(path.parent):
+                config.merge(loaders[path](path.name, str(path.parent)).load_config())
+        except Exception as error:
+            raise GraderError(
+                f"{path} cannot be run: {type(error).__name__}: {error}\nMend it and try again."
+            ) from error
     return config

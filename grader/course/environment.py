@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 from grader.course.config import Course
+from grader.course.nbgrader_settings import EXECUTE
 from grader.course.settings import Grader
 
 
@@ -22,7 +23,7 @@ def environment_digest(course: Course, name: str, *, is_confined: bool = True) -
     """Of the libraries, and the settings that can change a score of the assignment."""
     settings = course.settings(Grader).trait_values(config=True)
     del settings["reveal_hidden"]
-    timeout = course.option("timeout", "", "Execute", "ExecutePreprocessor")
+    timeout = course.option("timeout", "", *EXECUTE)
     kept = course.option("exclude_overwriting", {}, "Autograde").get(name)
     parts = libraries_digest(), settings, timeout, kept, is_confined
     return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,7 +1,6 @@
 """When an assignment is due for one student, and what their lateness costs."""
 
 import math
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -11,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from traitlets.config import Config
 
-from grader.course.config import CONFIG_FILE, Course
+from grader.course.config import CONFIG_FILE, Course, importable
 from grader.course.dates import days_after
 from grader.course.late_policy import LatePolicy, plugin_name, seconds_late
 from grader.course.term_rules import Window
@@ -187,11 +186,7 @@ class Schedule:
         config = self.course.config
         if plugin_name(self.course) != self.policy.plugin:
             config = Config({**config, "AssignLatePenalties": {"plugin_class": self.policy.plugin}})
-        # As in nbgrader, the plug-in's module may lie in the course's folder.
-        sys.path.append(str(self.course.root))
-        try:
+        with importable(self.course.root):
             step = AssignLatePenalties(config=config)
             step.init_plugin()
-        finally:
-            sys.path.remove(str(self.course.root))
         return step.plugin_inst.late_submission_penalty  # type: ignore[no-any-return]

@@ -59,6 +59,7 @@ def connect(course: Course, *, write: bool = False, create: bool = False) -> Ite
             if begin := BEGIN.get((connection.dialect.name, write)):
                 connection.exec_driver_sql(begin)
             if not sa.inspect(connection).has_table("alembic_version"):
+                _refuse_old_schema(connection)
                 if not create:
                     raise NoGradebook
                 _create_nbgrader_tables(connection)
@@ -66,6 +67,8 @@ def connect(course: Course, *, write: bool = False, create: bool = False) -> Ite
             if write:
                 connection.commit()
     except sa.exc.DBAPIError as error:
+        with suppress(sa.exc.DBAPIError), _engine(url).connect() as connection:
+            _refuse_old_schema(connection)
         raise GraderError(
             f"the gradebook {url.database} cannot be used: {error.orig}\n"
             "Check the disk and the database, then run the command again."
@@ -120,6 +123,16 @@ def _has_file(course: Course, url: sa.URL) -> bool:
         shutil.copy(stray, draft := path.with_name(f".{path.name}"))
         draft.replace(path)
     return path.exists()
+
+
+def _refuse_old_schema(connection: Connection) -> None:
+    found = sa.inspect(connection).get_multi_columns()
+    columns = {table: {each["name"] for each in listed} for (_, table), listed in found.items()}
+    needed = schema.NBGRADER.tables.items()
+    if "assignment" in columns and any({*t.c.keys()} - columns.get(n, set()) for n, t in needed):
+        raise GraderError(
+            "the gradebook was made by an older nbgrader.\nRun `nbgrader db upgrade`."
+        )
 
 
 def _create_nbgrader_tables(connection: Connection) -> None:

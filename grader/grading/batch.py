@@ -18,6 +18,7 @@ from grader.errors import GraderError
 from grader.files import NOTES_FILE, RECORD_FILES, TIMESTAMP_FILE, replace_folder
 from grader.gradebook import releases
 from grader.gradebook.entries import Entry, read_entries
+from grader.gradebook.students import enrolled
 from grader.grading.autograded import draft_autograded
 from grader.grading.bench import Sandboxing
 from grader.grading.parallel import in_parallel
@@ -33,6 +34,7 @@ from grader.record.transactions import editing, pages, transaction
 
 SECONDS_BETWEEN_COMMITS = 1.0
 MOST_PER_COMMIT = 100
+NOT_ENROLLED = "not on the roster, and c.Autograde.create_student is False"
 
 
 @dataclass
@@ -80,6 +82,10 @@ def grade_class(
                 f"It would be in {course.folder('submitted', name, unknown[0])}."
             )
         due = run.due(sorted(students) or everyone, force)
+        if not course.option("create_student", True, "Autograde"):
+            known = {person.id for person in enrolled(course)}
+            run.batch.failed = {each: NOT_ENROLLED for each in due if each not in known}
+            due = [each for each in due if each in known]
         if due:
             with open_pipeline(course, run.assignment, jobs, sandbox, scheduler) as pipeline:
                 run.grade(pipeline, due, progress or (lambda done, of: None))

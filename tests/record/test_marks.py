@@ -166,6 +166,8 @@ def test_a_gradebook_from_before_the_last_release_gives_no_grades():
     release_and_grade([DOUBLE, graded("t", 2, "assert double(3) == 6"), *CELLS[2:]])
     shutil.copy("backup", "gradebook.db")
     assert "different releases" in grader("export", "--out", "grades.csv", status=1)
+    Path(".grader/hw/snapshot").unlink()
+    assert "different releases" in grader("export", "--out", "grades.csv", status=1)
 
 
 def test_nbgrader_finds_the_gradebook_in_a_path_with_a_question_mark(root):
