@@ -7,17 +7,23 @@ from numbers import Real
 
 from grader.checks import runner
 from grader.checks.rules import (
+    CONSTRUCTS,
     Bound,
     BrokenCheck,
     Close,
     Equal,
+    Raises,
     Rule,
     SameFrame,
     SamePartition,
     SamePlot,
     SameRows,
+    SameTypes,
+    Written,
 )
+from grader.checks.values.outcomes import error_kind
 
+_Errors = type[BaseException] | tuple[type[BaseException], ...]
 _GENERATOR_OR_COROUTINE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -64,13 +70,15 @@ class Expectation:
         self._value = value
         self._label = label
 
-    def equal(self) -> None:
-        """The same values, in whatever container."""
-        self._record(Equal())
+    def equal(self, *, types: bool = False) -> None:
+        """The same values, in whatever container. With `types`, 3.0 does not pass for 3."""
+        self._record(SameTypes(Equal()) if types else Equal())
 
-    def close(self, rel: float | None = None, abs: float | None = None) -> None:
+    def close(
+        self, rel: float | None = None, abs: float | None = None, *, types: bool = False
+    ) -> None:
         """Numbers within `rel` times the reference, or within `abs`. The rest must be equal."""
-        self._record(_tolerance(rel, abs))
+        self._record(SameTypes(_tolerance(rel, abs)) if types else _tolerance(rel, abs))
 
     def at_most(self, factor: float = 1, plus: float = 0) -> None:
         """No more than `factor` times the reference, plus `plus`."""
@@ -108,6 +116,27 @@ class Expectation:
         With `style`, it must have dots, a line or bars wherever the solution has.
         """
         self._record(SamePlot(*map(bool, (data, labels, colours, style))))
+
+    def raises(self, error: _Errors, saying: str = "") -> None:
+        """Calling the value raises this error, with a message that contains `saying`."""
+        kinds = error if isinstance(error, tuple) else (error,)
+        if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+            raise BrokenCheck("raises() takes a class of error.\nWrite .raises(ValueError).")
+        self._record(Raises(tuple(map(error_kind, kinds)), str(saying)))
+
+    def written_with(self, *constructs: str) -> None:
+        """The function, or one that it calls, uses each of these, such as "recursion"."""
+        self._written(constructs, wanted=True)
+
+    def written_without(self, *constructs: str) -> None:
+        """Neither the function nor one that it calls uses any of these, such as "loop"."""
+        self._written(constructs, wanted=False)
+
+    def _written(self, constructs: tuple[str, ...], wanted: bool) -> None:
+        if not constructs or not all(isinstance(c, str) and c in CONSTRUCTS for c in constructs):
+            choices = ", ".join(map(repr, CONSTRUCTS))
+            raise BrokenCheck(f"{list(constructs)} cannot be looked for.\nChoose from {choices}.")
+        self._record(Written(*self._recorder.locate(self._value), constructs, wanted))
 
     def satisfies(self, rule: Callable[..., object], /, **context: object) -> None:
         """`rule(got, reference, **context)` is true."""

@@ -91,6 +91,9 @@ class Why(StrEnum):
     FUNCTION = auto(), "The value is a function, but should be {}. Are the brackets () missing?"
     OVERSIZE = auto(), "The value is far larger, or nested far deeper, than expected."
     UNREADABLE_VALUE = auto(), "The value could not be read."
+    WRONG_TYPE_INSIDE = auto(), "The value holds {} where {} belongs."
+    OTHER_TYPE = auto(), "The value, or a part of it, has another type than the task asks for."
+    WRONG_CLASS = auto(), "The value is an object of another class."
 
     # Its shape.
     WRAPPED_NUMBER = auto(), "The number is inside a list or an array, but should stand alone."
@@ -164,6 +167,17 @@ class Why(StrEnum):
     WRONG_COURSE = auto(), "The line joins the points in another order. Sort them first."
     TOO_FEW_COLOURS = auto(), "The plot uses too few colours to tell the groups apart."
     WRONG_COLOURS = auto(), "The colours do not show the expected groups."
+
+    # raises()
+    NO_ERROR = auto(), "The call should raise {}, but ends without an error."
+    WRONG_ERROR = auto(), "The call should raise {}, but raises another kind of error."
+    WRONG_MESSAGE = auto(), "The error is of the right kind, but its message is not as asked."
+
+    # written_with() and written_without()
+    LACKS_CONSTRUCT = auto(), "`{}` should use {}, and does not."
+    HAS_CONSTRUCT = auto(), "`{}` may not use {}, nor may a function that it calls."
+    OPAQUE_CODE = auto(), "`{}` uses eval, exec or globals, which hide how it is written."
+    NO_SOURCE = auto(), "The code of `{}` cannot be found. Define it yourself, with `def`."
 
     # satisfies()
     RULE_NOT_MET = auto(), "The value does not meet the requirement."

@@ -13,6 +13,7 @@ from grader.checks.introspection import origins
 from grader.checks.namespace import current_shell
 from grader.checks.observation import Observation
 from grader.checks.runner import Check, CheckRun, run_check
+from grader.checks.structure.constructs import Source, folder_reader
 from grader.checks.values import model
 from grader.checks.values.preview import excerpt, shorten
 from grader.checks.verdict import Verdict, decide
@@ -39,9 +40,19 @@ def show(check: Check) -> None:
         _print(_verdict(check, _run(check, rules=False), expected))
 
 
+def _history() -> list[str]:
+    """The cells that this kernel has run."""
+    return list(getattr(current_shell(), "user_ns", {}).get("_ih", ()))
+
+
+def _folder() -> Path:
+    # A kernel starts in the notebook's folder, but the student may have left it since.
+    return Path(getattr(current_shell(), "starting_dir", "."))
+
+
 def _is_release() -> bool:
     """Whether this is a student's notebook: no cell run so far has a solution or hidden tests."""
-    cells = getattr(current_shell(), "user_ns", {}).get("_ih", ())
+    cells = _history()
     return not any("BEGIN SOLUTION" in cell or "BEGIN HIDDEN TESTS" in cell for cell in cells)
 
 
@@ -60,8 +71,10 @@ def _preview(check: Check) -> None:
         return
     lines = [f"○ {check.name} (no verdict: {visible_references.FILE} is not here)"]
     for observation in run.observations[:_SHOWN_VALUES]:
-        label = rules.loads(observation.rule)[0]
+        label, rule = rules.loads(observation.rule)
         value = excerpt(model.loads(observation.value))
+        if isinstance(rule, rules.Written):
+            value = f"how {'.'.join(rule.path)} is written"
         lines.append(f"would record {label}: {value}" if label else f"would record {value}")
     if more := run.observations[_SHOWN_VALUES:]:
         lines.append(f"and {len(more)} more")
@@ -76,11 +89,12 @@ def _verdict(check: Check, run: CheckRun, expected: tuple[Observation, ...]) -> 
         verdict = Verdict(check.name).failed(Reason(Why.STUB))
     elif run.error is not None:
         verdict = verdict.failed(error_reason(error_name(run.error)), _detail(run.error, check))
+    source = Source(_history(), folder_reader(_folder()))
     pairs = zip(run.observations, expected, strict=False)
     return decide(
         verdict,
         forbidden=run.forbidden,
-        mismatches=[compare(got.value, reference) for got, reference in pairs],
+        mismatches=[compare(source.observe(got.value, each), each) for got, each in pairs],
         observed=len(run.observations),
         expected=len(expected),
     )
@@ -110,8 +124,7 @@ def _print(verdict: Verdict) -> None:
 
 
 def _references() -> dict[str, tuple[Observation, ...]] | None:
-    # A kernel starts in the notebook's folder, but the student may have left it since.
-    for folder in (getattr(current_shell(), "starting_dir", "."), "."):
+    for folder in (_folder(), "."):
         if (path := Path(folder, visible_references.FILE)).is_file():
             return _load(path.read_bytes())
     if os.environ.get("NBGRADER_EXECUTION") == "validate" and _is_release():

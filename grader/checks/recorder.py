@@ -1,21 +1,25 @@
 """Run a check's body with seeded random numbers, and record what it hands to `expect`."""
 
+import inspect
 import random
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from numpy.random import MT19937, mtrand
 
 from grader.checks import rules
-from grader.checks.introspection import predicates
+from grader.checks.introspection import function_name, origins, predicates
 from grader.checks.introspection.call_watch import Watch
 from grader.checks.introspection.forbid import validate_entry
 from grader.checks.observation import Observation
 from grader.checks.rules import BrokenCheck, Rule
-from grader.checks.values import figures, model, views
+from grader.checks.values import figures, model, outcomes, views
 from grader.checks.values.encode import Encoder
-from grader.checks.values.model import Atom, DataTable, Members, Plot, Value
+from grader.checks.values.model import Atom, DataTable, Members, Outcome, Plot, Typed, Value
+from grader.checks.values.preview import excerpt
+from grader.checks.values.type_names import type_name
 
 MAX_OBSERVATIONS = 10_000
 MAX_CHECK_BYTES = 2 * model.MAX_BYTES
@@ -58,6 +62,15 @@ class Recorder:
             return rules.Equal()
         return predicates.capture(rule, context, self._body.__code__)
 
+    def locate(self, function: object) -> tuple[str, tuple[str, ...]]:
+        """Where the source has the function. Only the solution's run is asked."""
+        if not self._with_rules:
+            return "", ()
+        frame = inspect.currentframe()
+        while frame and frame.f_code is not self._body.__code__:
+            frame = frame.f_back
+        return function_name.locate(function, self._body, frame.f_locals if frame else {})
+
     def record(self, value: object, label: str, rule: Rule) -> None:
         if len(self.observations) == MAX_OBSERVATIONS:
             raise BrokenCheck(
@@ -80,7 +93,11 @@ class Recorder:
         self.observations.append(Observation(data, packed))
 
     def _describe(self, value: object, rule: Rule) -> Value:
-        encoder = Encoder()
+        if isinstance(rule, rules.Written):
+            return None
+        if isinstance(rule, rules.Raises):
+            return self._outcome(value, rule)
+        encoder = Encoder(origins.is_local)
         plot = figures.describe_all(value) if isinstance(rule, rules.SamePlot) else None
         described = encoder.describe(value) if plot is None else plot
         if self._with_rules and encoder.unsupported:
@@ -90,7 +107,28 @@ class Recorder:
             )
         if self._with_rules and (fault := _misfit(described, rule)):
             raise BrokenCheck(f"{fault}.\nChoose another rule, or mend the solution.")
-        return described
+        return (
+            Typed(described, type_name(value)) if isinstance(rule, rules.SameTypes) else described
+        )
+
+    def _outcome(self, call: Any, rule: rules.Raises) -> Outcome:
+        if not self._with_rules:
+            return outcomes.observe(call, rule.kinds)
+        try:
+            inspect.signature(call).bind()
+        except (TypeError, ValueError):
+            raise BrokenCheck(
+                "raises() makes the call itself, without arguments.\n"
+                "Write expect(lambda: f(-1)).raises(ValueError)."
+            ) from None
+        ending = outcomes.observe(call, rule.kinds)
+        if set(rule.kinds).isdisjoint(ending.kinds) or not ending.says(rule.saying):
+            raise BrokenCheck(
+                f"The solution does not raise what raises() asks for, but {excerpt(ending)}.\n"
+                "Mend the check or the solution."
+            )
+        # The solution's own wording is not required, and so is not released.
+        return Outcome(ending.kinds, rule.saying)
 
 
 def _misfit(reference: Value, rule: Rule) -> str:
@@ -106,7 +144,9 @@ def _misfit(reference: Value, rule: Rule) -> str:
             return "" if isinstance(reference, Members) else "same_rows() needs a sequence"
         case rules.SamePartition() if not views.is_flat(reference):
             return "same_partition() needs a flat sequence of labels"
-        case rules.Equal() | rules.Close() | rules.Bound() if isinstance(reference, Plot):
+        case rules.Equal() | rules.Close() | rules.Bound() | rules.SameTypes() if isinstance(
+            reference, Plot
+        ):
             return "A plot is compared with plot() or satisfies()"
     return ""
 

@@ -55,6 +55,40 @@ class SamePlot(Tagged, frozen=True):
     style: bool = False
 
 
+class SameTypes(Tagged, frozen=True):
+    tolerance: Equal | Close
+
+
+class Raises(Tagged, frozen=True):
+    kinds: tuple[str, ...]
+    saying: str
+
+
+CONSTRUCTS = {
+    "recursion": "recursion",
+    "loop": "a loop or a comprehension",
+    "for": "a `for` loop",
+    "while": "a `while` loop",
+    "comprehension": "a comprehension",
+    "if": "`if` or `match`",
+    "try": "`try`",
+    "with": "`with`",
+    "yield": "`yield`",
+    "lambda": "`lambda`",
+    "global": "`global`",
+}
+"""What `Written` can ask about, and how a message calls it."""
+
+
+class Written(Tagged, frozen=True):
+    """The function at `path` in `module` has all of the constructs, or none."""
+
+    module: str
+    path: tuple[str, ...]
+    constructs: tuple[str, ...]
+    wanted: bool
+
+
 class Data(Tagged, frozen=True):
     value: Value
 
@@ -95,7 +129,10 @@ class Satisfies(Tagged, frozen=True):
 
 
 Tolerance: TypeAlias = Equal | Close | Bound
-Rule: TypeAlias = Tolerance | SamePartition | SameRows | SameFrame | SamePlot | Satisfies
+Requirement: TypeAlias = SameTypes | Raises | Written
+Rule: TypeAlias = (
+    Tolerance | Requirement | SamePartition | SameRows | SameFrame | SamePlot | Satisfies
+)
 
 _decode = msgspec.json.Decoder(tuple[str, Rule]).decode
 

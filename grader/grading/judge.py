@@ -4,15 +4,17 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isnan
+from pathlib import Path
 
 import msgspec
 
 from grader.assignment.graded_cells import GradedCell, Key
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.observation import Observation
+from grader.checks.structure.constructs import Source, folder_reader
 from grader.checks.verdict import Mismatch, Verdict, decide
 from grader.engine.host.engine import Engine
-from grader.engine.job import Limits
+from grader.engine.job import Job, Limits
 from grader.engine.transcript import Checked, Compared, Failure, Finished, Raised, Transcript
 from grader.grading.disclosure import explain
 from grader.grading.plan import Plan
@@ -50,8 +52,8 @@ class Comparer:
 class Judge:
     """Gives the verdicts on the checks and the assert tests of one transcript."""
 
-    def __init__(self, plan: Plan, transcript: Transcript, limits: Limits) -> None:
-        self.plan, self.transcript, self.limits = plan, transcript, limits
+    def __init__(self, plan: Plan, transcript: Transcript, job: Job) -> None:
+        self.plan, self.transcript, self.job, self.limits = plan, transcript, job, job.limits
 
     def checks(
         self,
@@ -63,13 +65,25 @@ class Judge:
             for cell, references in expected.items()
             for reference in references
         ]
-        pairs = [pair for _, reference, got in matched for pair in _pairs(got, reference)]
-        mismatches = comparer(pairs) if pairs else {}
+        paired = [_pairs(got, reference, self._source(cell)) for cell, reference, got in matched]
+        mismatches = comparer([pair for pairs in paired for pair in pairs]) if any(paired) else {}
         verdicts: dict[Key, list[Verdict]] = {cell.key: [] for cell in expected}
-        for cell, reference, got in matched:
-            found = [mismatches[pair] for pair in _pairs(got, reference)]
+        for (cell, reference, got), pairs in zip(matched, paired, strict=True):
+            found = [mismatches[pair] for pair in pairs]
             verdicts[cell.key].append(self._verdict(cell, reference, got, found))
         return verdicts
+
+    def _source(self, test: GradedCell) -> Source:
+        """The code above a test, as it was handed in."""
+        cells = [
+            each.cell.source
+            for number, each in self.plan.cells.items()
+            if each.notebook == test.notebook and not each.cell.is_test
+            if number < self.plan.numbers[test.key]
+        ]
+        if self.job.folder:
+            return Source(cells, folder_reader(Path(self.job.folder)))
+        return Source(cells, {**self.plan.assignment.files, **self.job.files}.get)
 
     def _students_run(self, cell: GradedCell, reference: Checked) -> Checked | None:
         """What the student's run reported for this check, if it got that far."""
@@ -152,6 +166,7 @@ class Judge:
                     )
 
 
-def _pairs(got: Checked | None, reference: Checked) -> list[Pair]:
+def _pairs(got: Checked | None, reference: Checked, source: Source) -> list[Pair]:
     values = [each.value for each in got.observations] if got else []
-    return list(zip(values, reference.observations, strict=False))
+    pairs = zip(values, reference.observations, strict=False)
+    return [(source.observe(value, expected), expected) for value, expected in pairs]

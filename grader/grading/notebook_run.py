@@ -52,7 +52,7 @@ class Run:
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.plan, self.transcript, self.job.limits)
+        return Judge(self.plan, self.transcript, self.job)
 
     def events(self, key: Key) -> list[CellEvent]:
         return self.transcript.cells[self.plan.numbers[key]] if key in self.plan.numbers else []

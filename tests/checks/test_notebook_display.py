@@ -122,3 +122,12 @@ def test_stock_autograding_never_passes_a_check(run):
     outputs = run(SOLUTION, "%env NBGRADER_EXECUTION=autograde", TEST)
     run("%env NBGRADER_EXECUTION=")
     assert "grader grade" in outputs[0].evalue
+
+
+def test_how_a_function_is_written_is_read_from_the_cells_that_ran(run, folder):
+    test = check_cell("expect(half).written_without('loop')")
+    recorded = {c.identity: done.observations for c, done in run_cells(SOLUTION, test, rules=True)}
+    (folder / visible_references.FILE).write_bytes(visible_references.dumps(recorded))
+    (folder / "slow.py").write_text("def spin():\n    while True: pass")
+    assert "it is in spin" in text(run("import slow\ndef half(x): slow.spin()", test))
+    assert text(run("%time 1\n" + SOLUTION, test)) == "✓ A check\n"

@@ -1,5 +1,7 @@
 """Compare two values in stages: type, then shape, then what they hold."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from grader.checks.compare import classic_mistakes, rows
@@ -7,9 +9,11 @@ from grader.checks.compare.difference import Differs, inside, wrong_type
 from grader.checks.compare.tolerance import accepts
 from grader.checks.failure_messages import Why
 from grader.checks.rules import Equal, Tolerance
-from grader.checks.values import views
-from grader.checks.values.model import Array, Atom, Members, Pairs, Value
+from grader.checks.values import model, views
+from grader.checks.values.model import Array, Atom, Members, Object, Pairs, Value
 from grader.checks.values.preview import excerpt
+
+_MAX_PAIRED = 300
 
 
 def compare(got: Value, reference: Value, tolerance: Tolerance) -> None:
@@ -17,6 +21,8 @@ def compare(got: Value, reference: Value, tolerance: Tolerance) -> None:
     expected = views.as_array(reference)
     if expected is not None and (array := views.as_array(got)) is not None:
         _arrays(array, expected, tolerance)
+    elif isinstance(reference, Object) and not (reference.is_dataclass and _is_plain(got)):
+        _objects(got, reference, tolerance)
     elif isinstance(got, Pairs) or isinstance(reference, Pairs):
         _mappings(got, reference, tolerance)
     elif isinstance(got, Members) and isinstance(reference, Members):
@@ -43,9 +49,48 @@ def compare_unordered(got: Value, reference: Value, tolerance: Tolerance) -> Non
     else:
         found, wanted = views.items(got), views.items(reference)
         compare_shapes((len(found),), (len(wanted),))
-        same = rows.items_match(found, wanted, tolerance)
+        same = rows.items_match(found, wanted, tolerance) or _pair_off(found, wanted, tolerance)
     if not same:
         raise Differs(Why.WRONG_IN_ANY_ORDER, "items")
+
+
+def _pair_off(found: list[Value], wanted: list[Value], tolerance: Tolerance) -> bool:
+    """Objects can be alike without having the same form, so they are tried pair by pair."""
+    if len(wanted) > _MAX_PAIRED or not any(map(_holds_loose_part, wanted)):
+        return False
+    left = list(found)
+    for expected in wanted:
+        for position, item in enumerate(left):
+            with suppress(Differs):
+                compare(item, expected, tolerance)
+                del left[position]
+                break
+        else:
+            return False
+    return True
+
+
+def _holds_loose_part(value: object) -> bool:
+    return isinstance(value, Object) or any(map(_holds_loose_part, model.parts(value)))
+
+
+def _is_plain(value: Value) -> bool:
+    return not isinstance(value, Object) or value.is_dataclass
+
+
+def _objects(got: Value, reference: Object, tolerance: Tolerance) -> None:
+    """What the student's class has beyond the solution's is free."""
+    if not isinstance(got, Object):
+        raise wrong_type(got, reference)
+    if got.name != reference.name:
+        raise Differs(Why.WRONG_CLASS)
+    found = dict(zip(map(views.key, got.attributes.keys), got.attributes.values, strict=True))
+    wanted = reference if reference.is_dataclass else reference.attributes
+    for name, value in zip(map(views.key, wanted.keys), wanted.values, strict=True):
+        if name not in found:
+            raise Differs(Why.MISSING_LABELS, "fields", note=f"missing: {name}")
+        with inside(name):
+            compare(found[name], value, tolerance)
 
 
 def _arrays(got: Array, expected: Array, tolerance: Tolerance) -> None:

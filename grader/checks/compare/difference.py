@@ -10,6 +10,7 @@ from grader.checks.values.model import (
     ItemList,
     Members,
     Numbers,
+    Object,
     Pairs,
     Plot,
     Value,
@@ -22,6 +23,7 @@ _ATOMS = {
     "duration": "a duration",
     "object": "an object of another type",
     "oversize": "too large",
+    "cycle": "a link back to an object that holds it",
 }
 
 
@@ -75,6 +77,8 @@ def _noun(value: Value) -> str:
             return "an array" if value.kind == "array" else f"a {value.kind}"
         case Members():
             return "a set"
+        case Object():
+            return "an object with fields"
         case Pairs():
             return "a dictionary"
         case DataTable():

@@ -5,14 +5,14 @@ import warnings
 import numpy as np
 
 from grader.checks import rules
-from grader.checks.compare import containers, fingerprint, frames, partitions, plots
+from grader.checks.compare import containers, fingerprint, frames, partitions, plots, requirements
 from grader.checks.compare.difference import Differs, wrong_type
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.introspection.predicates import rebuild
 from grader.checks.observation import Observation
 from grader.checks.values import model, views
 from grader.checks.values.decode import restore, restore_like
-from grader.checks.values.model import Atom, DataTable, Plot, Value
+from grader.checks.values.model import Atom, DataTable, Plot, Typed, Value
 from grader.checks.values.preview import excerpt, shorten
 from grader.checks.verdict import Mismatch
 
@@ -27,7 +27,7 @@ def runs_code(reference: Observation) -> bool:
 def compare(got: bytes, reference: Observation) -> Mismatch | None:
     """None if the rule accepts the value. `got` is untrusted, and may be any bytes."""
     label, rule = rules.loads(reference.rule)
-    if got == reference.value and not isinstance(rule, rules.Satisfies):
+    if got == reference.value and not isinstance(rule, rules.Satisfies | rules.Written):
         return None
     try:
         value = model.loads(got)
@@ -61,6 +61,15 @@ def _apply(rule: rules.Rule, got: Value, expected: Value) -> None:
             frames.compare(got, table, frame)
         case rules.SamePlot() as drawing, Plot() as plot:
             plots.compare(got, plot, drawing)
+        case rules.SameTypes(tolerance), Typed(value, types):
+            if not isinstance(got, Typed):
+                raise wrong_type(got, value)
+            containers.compare(got.value, value, tolerance)
+            requirements.compare_types(got.types, types)
+        case rules.Raises() as raises, _:
+            requirements.compare_outcome(got, raises)
+        case rules.Written() as written, _:
+            requirements.compare_constructs(got, written)
         case rules.Satisfies() as own, _:
             _satisfies(own, got, expected)
         case _:
@@ -85,6 +94,8 @@ def _satisfies(rule: rules.Satisfies, got: Value, expected: Value) -> None:
 
 
 def _detail(difference: Differs, rule: rules.Rule, got: Value, expected: Value) -> str:
+    if isinstance(rule, rules.Written):
+        return shorten(difference.note)
     lines = [f"got:      {excerpt(got)}"]
     if not isinstance(rule, rules.Satisfies):
         lines.append(f"expected: {excerpt(expected)}{_allowance(rule)}")

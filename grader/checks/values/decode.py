@@ -12,6 +12,7 @@ from grader.checks.values.model import (
     ItemList,
     Members,
     Numbers,
+    Object,
     Pairs,
     Panel,
     Plot,
@@ -25,6 +26,8 @@ def restore(value: Value) -> Any:
 
 def restore_like(value: Value, model: Value) -> Any:
     """Restore `value` in the containers of `model`, so that a rule need expect only those."""
+    if isinstance(model, Object) and not model.is_dataclass:
+        value, model = value.attributes if isinstance(value, Object) else value, model.attributes
     if isinstance(model, Pairs) and (pairs := views.as_pairs(value)) is not None:
         models = dict(zip(map(views.key, model.keys), model.values, strict=True))
         return {

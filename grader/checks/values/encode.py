@@ -6,14 +6,14 @@ import math
 import numbers
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence, Set
 from enum import Enum
 from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 
-from grader.checks.values import figures, model, views
+from grader.checks.values import figures, model, objects, views
 from grader.checks.values.model import (
     Array,
     Atom,
@@ -21,6 +21,7 @@ from grader.checks.values.model import (
     ItemList,
     Members,
     Numbers,
+    Object,
     Pairs,
     TooLarge,
     Value,
@@ -32,7 +33,11 @@ _NAN = views.pack(np.array(math.nan))
 class Encoder:
     """Describes one value, and stops as soon as that is past a limit."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_local: Callable[[str], bool] = lambda module: False) -> None:
+        """`is_local` tells the modules whose classes are the student's."""
+        self._is_local = is_local
+        self._open: list[int] = []
+        self._is_computed = False
         self.unsupported: list[str] = []
         """The types met that cannot be encoded."""
         self._items = self._numbers = self._characters = self._depth = 0
@@ -99,14 +104,41 @@ class Encoder:
         if issubclass(kind, os.PathLike):
             return self.describe(os.fspath(value).replace(os.sep, "/"))
         if dataclasses.is_dataclass(kind):
-            names = [field.name for field in dataclasses.fields(kind)]
-            return Pairs(self._each(names), self._each(getattr(value, name) for name in names))
+            return self._fields(value, kind)
         if (plot := figures.describe(value)) is not None:
             return plot
         if hasattr(kind, "__array__"):
             return self._array(np.asarray(value))
+        if objects.is_own_class(kind, self._is_local):
+            return self._fields(value, kind)
         self.unsupported.append(kind.__name__)
         return Atom("object", "function" if callable(value) else kind.__name__)
+
+    def _fields(self, value: Any, kind: type) -> Value:
+        if id(value) in self._open:
+            return Atom("cycle", str(self._open[::-1].index(id(value))))
+        self._open.append(id(value))
+        fields, is_dataclass = objects.fields(value), dataclasses.is_dataclass(kind)
+        keys, values = self._each(fields), self._each(fields.values())
+        properties = self._properties(value, is_dataclass)
+        self._open.pop()
+        if not (keys or properties.keys or is_dataclass or self._is_computed):
+            self.unsupported.append(kind.__name__)
+        return Object(keys, values, self._text(kind.__name__), is_dataclass, properties)
+
+    def _properties(self, value: Any, is_optional: bool) -> Pairs:
+        """Those of an object that a property has just made are left out, as they may never end."""
+        if self._is_computed or not self._is_local(str(type(value).__module__)):
+            return Pairs([], [])
+        found, described, known = objects.properties(value), [], len(self.unsupported)
+        kept = set(map(id, objects.stored(value).values()))
+        for each in found.values():
+            self._is_computed = id(each) not in kept
+            described += self._each([each])
+        self._is_computed = False
+        if is_optional:
+            del self.unsupported[known:]
+        return Pairs(self._each(found), described)
 
     def _each(self, values: Iterable[Any]) -> list[Value]:
         taken = list(islice(values, model.MAX_ITEMS - self._items + 1))

@@ -73,6 +73,33 @@ class Pairs(Node, frozen=True, tag="dict"):
             raise Malformed
 
 
+class Object(Pairs, frozen=True, tag="object"):
+    """An object of the student's class, or of any dataclass. Its keys are its fields."""
+
+    name: str
+    is_dataclass: bool
+    properties: Pairs
+
+    @property
+    def attributes(self) -> Pairs:
+        return Pairs(self.keys + self.properties.keys, self.values + self.properties.values)
+
+
+class Outcome(Node, frozen=True, tag="outcome"):
+    """How a call ended: the class of its error and all its bases, or none if it returned."""
+
+    kinds: list[str]
+    message: str
+
+    def says(self, words: str) -> bool:
+        return words.casefold() in self.message.casefold()
+
+
+class Typed(Node, frozen=True, tag="typed"):
+    value: Value
+    types: str
+
+
 class DataTable(Node, frozen=True, tag="table"):
     """A DataFrame, or a Series as its only column."""
 
@@ -93,9 +120,12 @@ class DataTable(Node, frozen=True, tag="table"):
 
 
 class Atom(Node, frozen=True, tag="atom"):
-    """A value that is compared by its text. An "object" is one that has no encoding."""
+    """A value that is compared by its text. An "object" is one that has no encoding.
 
-    kind: Literal["bytes", "integer", "time", "duration", "object", "oversize"]
+    A "cycle" stands for an object that holds it, and says how many objects further out that is.
+    """
+
+    kind: Literal["bytes", "integer", "time", "duration", "object", "oversize", "cycle"]
     text: str
 
 
@@ -127,9 +157,8 @@ class Plot(Node, frozen=True, tag="plot"):
     panels: list[Panel]
 
 
-Value: TypeAlias = (
-    bool | int | float | str | Numbers | ItemList | Members | Pairs | DataTable | Atom | Plot | None
-)
+Container: TypeAlias = Numbers | ItemList | Members | Pairs | Object | DataTable
+Value: TypeAlias = bool | int | float | str | Container | Atom | Plot | Outcome | Typed | None
 
 _decode = msgspec.json.Decoder(Value).decode
 
@@ -154,11 +183,17 @@ def loads(data: bytes) -> Value:
     return value
 
 
-def _parts(value: object) -> Sequence[object]:
+def parts(value: object) -> Sequence[object]:
     """What a value directly contains."""
     match value:
         case ItemList() | Members():
             return value.items
+        case Object():
+            return [*value.keys, *value.values, value.properties]
+        case Typed():
+            return [value.value]
+        case Outcome():
+            return value.kinds
         case Pairs():
             return value.keys + value.values
         case DataTable():
@@ -186,7 +221,7 @@ def _check_limits(value: Value) -> None:
                     items += rows
                 numbers += prod(part.shape)
             elif isinstance(part, msgspec.Struct):
-                below += _parts(part)
+                below += parts(part)
                 if isinstance(part, DataTable) and isinstance(part.index, Numbers):
                     items += part.index.shape[0]
             elif isinstance(part, int) and part.bit_length() > MAX_INTEGER_BITS:

@@ -3,7 +3,19 @@
 from collections.abc import Iterable
 
 from grader.checks.values import views
-from grader.checks.values.model import Atom, DataTable, Members, Numbers, Pairs, Panel, Plot, Value
+from grader.checks.values.model import (
+    Atom,
+    DataTable,
+    Members,
+    Numbers,
+    Object,
+    Outcome,
+    Pairs,
+    Panel,
+    Plot,
+    Typed,
+    Value,
+)
 from grader.terminal import printable
 
 _ITEMS = 8
@@ -28,10 +40,17 @@ def _show(value: Value, depth: int) -> str:
         return repr(value and value[:_LENGTH])
     if isinstance(value, Atom):
         return f"<{value.kind} {value.text[:_LENGTH]}".rstrip() + ">"
+    if isinstance(value, Typed):
+        return f"{_show(value.value, depth)} of type {value.types[:_LENGTH]}"
+    if isinstance(value, Outcome):
+        name = value.kinds[0].rpartition(".")[2] if value.kinds else "no error"
+        return f"{name}: {value.message}" if value.message else name
     if not depth:
         return "…"
     if isinstance(value, Plot):
         return _join(map(_panel, value.panels[:_ITEMS]), len(value.panels)) or "an empty figure"
+    if isinstance(value, Object):
+        return value.name[:_LENGTH] + _show(value.attributes, depth)
     if isinstance(value, Pairs):
         pairs = zip(value.keys[:_ITEMS], value.values, strict=False)
         shown = (f"{_show(key, depth - 1)}: {_show(item, depth - 1)}" for key, item in pairs)

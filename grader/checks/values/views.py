@@ -12,7 +12,10 @@ from grader.checks.values.model import (
     Layer,
     Members,
     Numbers,
+    Object,
+    Outcome,
     Pairs,
+    Typed,
     Value,
 )
 
@@ -115,6 +118,8 @@ def key(value: Value) -> str:
     match value:
         case Atom():
             return f"{value.kind}({value.text!r})"
+        case Outcome():
+            return f"raises({value.kinds[:1]})"
         case Members():
             return "{" + ", ".join(sorted(map(key, value.items))) + "}"
         case Pairs():
@@ -134,6 +139,10 @@ def separate(value: Value, numbers: list[complex]) -> str:
         for size in reversed(value.shape):
             form = f"{size}*{form}" if size else "[]"
         return form
+    if isinstance(value, Typed):
+        return f"{value.types}({separate(value.value, numbers)})"
+    if isinstance(value, Object) and not value.is_dataclass:
+        return value.name + separate(value.attributes, numbers)
     if isinstance(value, Pairs):
         pairs = sorted(zip(map(key, value.keys), value.values, strict=True), key=lambda p: p[0])
         return "{" + ",".join(f"{name}:{separate(part, numbers)}" for name, part in pairs) + "}"

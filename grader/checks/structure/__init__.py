@@ -1,0 +1,1 @@
+"""How an answer is written, read from its source without running it."""
