@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grader.notebook.document import Notebook
+from grader.notebook.file_cells import notes_of, part_of
 from grader.notebook.names import parse
 
 Key = tuple[str, str]
@@ -63,10 +64,14 @@ def _under_headings(
         for cell in notebook.cells:
             if cell.cell_type == "markdown" and not cell.is_answer:
                 title = [title, *HEADING.findall(FENCED.sub("", cell.source))][-1]
-            if cell.is_answer and cell.cell_type == "code":
+            if cell.is_answer and cell.cell_type == "code" and not part_of(cell):
                 untested.append(cell.grade_id)
-            if cell.is_test:
-                tested, untested = tuple(untested) or tested, []
+            # A test of answers in files says which they are.
+            named = notes_of(cell).get("answers")
+            if cell.is_test and part_of(cell):
+                tested = tuple(named or ())
+            elif cell.is_test:
+                tested, untested = (*untested, *(named or ())) or tested, []
             if not cell.is_graded:
                 continue
             has_hidden = cell.is_test and tests[name][cell.grade_id] != cell.source

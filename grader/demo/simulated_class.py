@@ -19,12 +19,13 @@ from grader.demo.restyle import restyle
 from grader.diagnosis.exercises import Exercise, exercises
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.errors import GraderError
-from grader.files import TIMESTAMP_FILE
+from grader.files import TIMESTAMP_FILE, write_files
 from grader.gradebook import releases
 from grader.grading.notebook_run import Options
 from grader.grading.pipeline import open_pipeline
 from grader.grading.staff_notebook import staff_notebooks
 from grader.notebook.document import Cell, Notebook
+from grader.notebook.file_cells import answer_files, without_file_cells
 from grader.notebook.syntax import words
 
 ESSAY = "A simulated written answer by {student}, here to give a TA something to mark."
@@ -56,6 +57,7 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
             for title in assignment.release:
                 notebook = _filled_in(assignment, title, student, choices, outputs)
                 (folder / f"{title}.ipynb").write_text(_as_saved(notebook), encoding="utf-8")
+                write_files(folder, answer_files([notebook]))
             if due:
                 handed_in = due - timedelta(hours=Random(f"{student} {name}").uniform(-4, 72))
                 (folder / TIMESTAMP_FILE).write_bytes(clock.as_timestamp(handed_in))
@@ -142,7 +144,7 @@ def _filled_in(
 
 def _as_saved(notebook: Notebook) -> str:
     """The file that JupyterLab writes after running all cells."""
-    data = notebook.as_json()
+    data = without_file_cells(notebook).as_json()
     count = 0
     for cell in data["cells"]:
         cell["source"] = cell["source"].splitlines(keepends=True)

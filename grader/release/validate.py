@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from grader.assignment.graded_cells import Key
+from grader.assignment.pytest_file import beside_checks
 from grader.assignment.snapshot import Assignment
 from grader.checks import visible_references
 from grader.diagnosis.known_answers import KnownAnswer
@@ -16,6 +17,7 @@ from grader.grading.pipeline import Pipeline
 from grader.grading.reference import Reference, read_reference
 from grader.grading.score import Scored
 from grader.notebook.document import Cell
+from grader.notebook.file_cells import part_of
 from grader.notebook.names import DEFINITIONS, parse
 from grader.repair.repaired_submission import RepairedSubmission
 
@@ -87,7 +89,8 @@ def _unrepeatable(pipeline: Pipeline) -> Iterator[str]:
     A check may change what an answer made, and an answer need not bear being run twice. So a cell
     is at fault only if it differs both when it is repeated alone and together with its answers.
     """
-    suspects = set(pipeline.solution.reference.checks)
+    # Nothing that a student tries out reaches the state of a pytest file.
+    suspects = pipeline.solution.reference.checks.keys() - _pytest_tests(pipeline.bench.assignment)
     # The last round clears a cell that only failed because an earlier one was repeated.
     for with_answers in (False, True, False):
         if suspects:
@@ -98,6 +101,11 @@ def _unrepeatable(pipeline: Pipeline) -> Iterator[str]:
             f"{grade_id} gives other values when it runs a second time, so right work could fail "
             "it: seed, inside each check, any random generator that the check uses"
         )
+
+
+def _pytest_tests(assignment: Assignment) -> set[Key]:
+    cells = ((name, cell) for name, each in assignment.release.items() for cell in each.cells)
+    return {(name, cell.grade_id) for name, cell in cells if cell.is_test and part_of(cell)}
 
 
 def _repeating(
@@ -143,9 +151,13 @@ def _unearned(blank: Scored, reference: Reference) -> Iterator[str]:
 
 
 def _loose(assignment: Assignment, reference: Reference) -> Iterator[str]:
+    in_files = _pytest_tests(assignment)
     for notebook, grade_id in reference.checks:
-        tree = parse(assignment.tests[notebook][grade_id])
-        outside = [node for node in tree.body if not isinstance(node, DEFINITIONS)] if tree else []
+        text = assignment.tests[notebook][grade_id]
+        body = getattr(parse(text), "body", [])
+        if (notebook, grade_id) in in_files:
+            body = beside_checks(text)
+        outside = [node for node in body if not isinstance(node, DEFINITIONS)]
         if any(map(_asserts, outside)):
             yield f"{grade_id} has an assert outside its checks, where it carries no points"
 

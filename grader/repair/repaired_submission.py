@@ -1,12 +1,19 @@
 """Turn the files that were handed in into work that can be graded."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from grader.files import RECORD_FILES
 from grader.notebook.document import Notebook
+from grader.notebook.file_cells import (
+    has_file_cells,
+    with_file_cells,
+    without_file_cells,
+    without_notes,
+)
 from grader.repair.candidates import candidates
+from grader.repair.python_answers import python_answers
 from grader.repair.submission import Submission
 
 _MAX_PROBLEMS = 10
@@ -40,6 +47,37 @@ def repair(
     """`chosen` has the file to grade for a notebook, where a person has decided that."""
     if submission.refused:
         return RepairedSubmission({}, dict.fromkeys(release, submission.refused))
+    given = {name: without_file_cells(notebook) for name, notebook in release.items()}
+    work = _repair_notebooks(submission, given, chosen)
+    host = next((name for name in release if has_file_cells(release[name])), None)
+    return _with_python_files(work, host, release[host]) if host else work
+
+
+def _with_python_files(work: RepairedSubmission, name: str, layout: Notebook) -> RepairedSubmission:
+    """Modules and scripts are graded even if the notebook that they go with was not handed in."""
+    found, blank = python_answers(work.files, layout), without_file_cells(layout)
+    notebooks, repairs = dict(work.notebooks), work.repairs
+    if name in notebooks or found.has_work:
+        notebooks[name] = with_file_cells(notebooks.get(name, blank), layout, found.pieces)
+        if not any(cell.is_answer or cell.is_task for cell in blank.cells):
+            repairs = tuple(each for each in repairs if not each.startswith(_absent(name)))
+    versions = {
+        path: with_file_cells(notebook, layout, found.pieces)
+        for path, notebook in work.versions.get(name, {}).items()
+    }
+    return replace(
+        work,
+        notebooks=notebooks,
+        files=found.files,
+        repairs=(*repairs, *found.repairs),
+        flags=(*work.flags, *found.flags),
+        versions=work.versions | ({name: versions} if versions else {}),
+    )
+
+
+def _repair_notebooks(
+    submission: Submission, release: Mapping[str, Notebook], chosen: Mapping[str, str]
+) -> RepairedSubmission:
     notebooks, unreadable, paths, handed_in, versions = {}, {}, {}, {}, {}
     repairs = list(submission.problems[:_MAX_PROBLEMS])
     if more := len(submission.problems[_MAX_PROBLEMS:]):
@@ -54,8 +92,8 @@ def repair(
         if best.alignment is None or best.handed_in is None:
             unreadable[name] = best.fault
             continue
-        notebooks[name], handed_in[name] = best.alignment.notebook, best.handed_in
-        versions[name] = {file.path: file.alignment.notebook for file in found if file.alignment}
+        versions[name] = {f.path: without_notes(f.alignment.notebook) for f in found if f.alignment}
+        notebooks[name], handed_in[name] = versions[name][best.path], best.handed_in
         if best.is_foreign:
             flags.append(
                 f"{best.path!r} hardly resembles {name}.ipynb. Is it from another assignment?"
@@ -77,10 +115,14 @@ def repair(
     )
 
 
+def _absent(name: str) -> str:
+    return f"{name}.ipynb was not handed in."
+
+
 def _absence(name: str, submission: Submission) -> str:
     endings = (".zip", ".tar", ".gz", ".7z", ".rar", ".pdf", ".html", ".docx", f"{name.lower()}.py")
     instead = next((path for path in submission.files if path.lower().endswith(endings)), None)
-    return f"{name}.ipynb was not handed in." + (f" {instead!r} is no notebook." if instead else "")
+    return _absent(name) + (f" {instead!r} is no notebook." if instead else "")
 
 
 def _side_files(

@@ -40,6 +40,7 @@ class CellRunner:
         self.students_cells: dict[str, int] = {}
         self.interrupter = Interrupter(self.job.limits.seconds, self.channel, self.students_cells)
         self.cell = CodeCell("")
+        self.namespace: dict[str, Any] = self.shell.user_ns
         self.place: Place = (0, 0, 0)
         self.checks_seen = 0
         self.flags: set[str] = set()
@@ -116,10 +117,10 @@ class CellRunner:
             self.students_cells[program.filename] = number
         return program
 
-    def _run_statements(self, number: int, program: Program) -> object:
+    def _run_statements(self, number: int, program: Program, goes_on: bool = False) -> object:
         """Returns the value of the last statement, or None if the cell did not get that far."""
         is_trusted = program.filename not in self.students_cells
-        awaits, goes_on, value = program.awaits, False, None
+        awaits, value = program.awaits, None
         for index, statement in enumerate(program.statements, 1):
             self._begin((number, index, 0), resets_clock=self.interrupter.has_fired)
             if cause := self.task.skip.get(self.place):
@@ -141,7 +142,7 @@ class CellRunner:
 
     def _attempt(self, code: CodeType, awaits: bool) -> tuple[Any, BaseException | None]:
         async def in_loop() -> Any:
-            value = eval(code, self.shell.user_ns)
+            value = eval(code, self.namespace)
             return await value if code.co_flags & inspect.CO_COROUTINE else value
 
         try:
@@ -150,7 +151,7 @@ class CellRunner:
                 self.loop = self.loop or asyncio.new_event_loop()
                 value = self.loop.run_until_complete(in_loop())
             else:
-                value = eval(code, self.shell.user_ns)
+                value = eval(code, self.namespace)
             self.shell.displayhook(value)
             self.interrupter.is_armed = False
         except BaseException as error:
