@@ -11,12 +11,19 @@ app = typer.Typer()
 
 
 @app.command()
-def init(directory: Path) -> None:
-    """Start a new course, with one small assignment."""
-    from grader.course.scaffold import create_course
+def init(
+    directory: Path,
+    example: Annotated[
+        str, typer.Option(metavar="NAME", help="The assignment to start from.")
+    ] = "warm-up",
+) -> None:
+    """Start a new course, with one example assignment."""
+    from grader.course.scaffold import create_course, examples
 
-    create_course(directory)
-    typer.echo(f"Started a course in {directory}, with the assignment source/warm-up.")
+    create_course(directory, example)
+    typer.echo(f"Started a course in {directory}, with the assignment source/{example}.")
+    if others := [name for name in examples() if name != example]:
+        typer.echo(f"With --example, a course can also start from: {', '.join(others)}")
     typer.echo("To see it released and graded, change to that folder and run: grader demo")
 
 

@@ -24,11 +24,20 @@ c.pop("ExchangeFactory", None)
 """
 
 
-def create_course(folder: Path) -> None:
-    files = {
-        folder / template.relative_to(STARTER).with_suffix(""): template
-        for template in STARTER.rglob("*.template")
-    }
+def examples() -> list[str]:
+    """The assignments that a course can start from: the folders in the starter's source/."""
+    return sorted(path.name for path in (STARTER / "source").iterdir() if path.is_dir())
+
+
+def create_course(folder: Path, example: str) -> None:
+    if example not in examples():
+        raise GraderError(f"there is no example {example!r}.\nChoose from {', '.join(examples())}.")
+    templates = [
+        *STARTER.glob("*.template"),
+        *STARTER.glob(f"source/{example}.*.template"),
+        *STARTER.glob(f"source/{example}/**/*.template"),
+    ]
+    files = {folder / path.relative_to(STARTER).with_suffix(""): path for path in templates}
     if taken := [path for path in files if path.exists() and path.name != ".gitignore"]:
         raise GraderError(f"{taken[0]} exists already.\nName a new folder for the course.")
     course_id = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "course"

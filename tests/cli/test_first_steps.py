@@ -26,7 +26,10 @@ def test_the_wheel_holds_no_course_and_its_demo_works(tmp_path):
         names = wheel.namelist()
         wheel.extractall(tmp_path / "installed")
     assert all(name.startswith(("grader/", "notebook_grader-")) for name in names)
-    assert all("warm-up" in name for name in names if "ipynb" in name or ".answers." in name)
+    assignments = [name for name in names if ".ipynb" in name or ".answers." in name]
+    assert all(name.startswith("grader/starter/") for name in assignments)
+    for own in (REPOSITORY / "source").glob("*/"):
+        assert not any(own.name in name for name in assignments)
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "installed"), "PATH": "/usr/bin:/bin"}
     run(tmp_path, "grader", "init", "c", env=environment)
     said = run(tmp_path / "c", "grader", "demo", "--students", 5, env=environment)
@@ -67,6 +70,7 @@ def test_check_shows_the_visible_checks_and_survives_a_pasted_cell(course, tmp_p
         (["check", "nbgrader_config.py"], "cannot be read"),
         (["check", "absent.ipynb"], "there is no file"),
         (["init", "."], "exists already"),
+        (["init", "new", "--example", "../nope"], "Choose from"),
     ],
 )
 def test_bad_arguments_get_a_short_error(course, arguments, words):
