@@ -1,11 +1,13 @@
-"""`check` and `expect`, as a notebook writes them."""
+"""`check`, `call` and `expect`, as a notebook writes them."""
 
 import inspect
 import math
 from collections.abc import Callable, Iterable
 from numbers import Real
+from typing import ParamSpec, TypeVar
 
 from grader.checks import runner
+from grader.checks.cases.pools import MOST_CASES
 from grader.checks.rules import (
     CONSTRUCTS,
     Bound,
@@ -24,6 +26,9 @@ from grader.checks.rules import (
 from grader.checks.values.outcomes import error_kind
 
 _Errors = type[BaseException] | tuple[type[BaseException], ...]
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
 _GENERATOR_OR_COROUTINE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
@@ -34,20 +39,29 @@ def check(
     hint: str = "",
     uses: Iterable[str] = (),
     forbid: Iterable[str] = (),
-) -> Callable[[Callable[[], object]], None]:
+    cases: int = 0,
+) -> Callable[[Callable[..., object]], None]:
     """Run the function below as one check, right where it is defined.
 
     `weight` is its share of the cell's points, `hint` is shown when it fails, `uses` names the
     earlier answers it builds on, and `forbid` the modules or functions that may not do the work.
+    With `cases`, the function takes `draw` and runs that many times, on generated inputs.
     """
     if not isinstance(name, str) or not name.strip():
         raise BrokenCheck('A check needs a name.\nWrite @check("What it tests") above def _():')
     options = _number("weight", weight), hint, _names("uses", uses), _names("forbid", forbid)
+    if type(cases) is not int or not 0 <= cases <= MOST_CASES:
+        raise BrokenCheck(f"cases={cases!r} cannot be used.\nGive a count up to {MOST_CASES}.")
 
-    def run(body: Callable[[], object]) -> None:
+    def run(body: Callable[..., object]) -> None:
         if not inspect.isfunction(body) or body.__code__.co_flags & _GENERATOR_OR_COROUTINE:
             raise BrokenCheck("A check is an ordinary function.\nWrite def _(): without yield.")
-        runner.dispatch(runner.Check(name, *options, body), _show)
+        if body.__code__.co_argcount - len(body.__defaults__ or ()) != bool(cases):
+            raise BrokenCheck(
+                "A check takes `draw` if it has cases, and otherwise nothing.\n"
+                'Write def _(draw): under @check("Name", cases=20), or def _(): without cases.'
+            )
+        runner.dispatch(runner.Check(name, *options, body, cases), _show)
 
     return run
 
@@ -56,6 +70,23 @@ def _show(check: runner.Check) -> None:
     from grader.checks.notebook_display import show  # It loads NumPy, which is slow.
 
     show(check)
+
+
+def call(
+    function: Callable[Arguments, Returned],
+    /,
+    *arguments: Arguments.args,
+    **options: Arguments.kwargs,
+) -> Returned:
+    """Call an answer and return its result.
+
+    The check fails if the call changes an argument that the solution leaves alone. In a check with
+    cases, this is also the call that an example shows.
+    """
+    finish = runner.current_recorder().begin_call(function, arguments, options)
+    result = function(*arguments, **options)
+    finish(result)
+    return result
 
 
 def expect(value: object, label: str = "") -> "Expectation":

@@ -9,11 +9,11 @@ ERRORS = {
     "NameError": "A name is not defined. Check its spelling, and that its cell runs to the end.",
     "UnboundLocalError": "A variable is read before it has been given a value.",
     "TypeError": "A value has the wrong type, or a function was called with the wrong arguments.",
-    "ValueError": "A value cannot be used as it is. With arrays, the shapes often do not fit.",
-    "IndexError": "An index is outside a list or an array. Counting starts at 0.",
-    "KeyError": "A key, a column or a row label does not exist. Use .iloc for a position.",
-    "AttributeError": "A value lacks a method or an attribute. It may be None, or of another type.",
-    "ZeroDivisionError": "Something is divided by zero. Handle that case separately.",
+    "ValueError": "An operation was given a value that it cannot use.",
+    "IndexError": "An index is outside a list or an array.",
+    "KeyError": "A key, a column or a row label does not exist.",
+    "AttributeError": "A value lacks a method or an attribute that the code asks for.",
+    "ZeroDivisionError": "Something is divided by zero.",
     "OverflowError": "A number grew too large to represent.",
     "FloatingPointError": "A calculation overflowed, or has no defined result.",
     "RecursionError": "A function keeps calling itself. Check the case that should stop it.",
@@ -47,7 +47,7 @@ class Why(StrEnum):
         return member
 
     # The code did not get to its end.
-    TIMEOUT = auto(), "The code did not finish within {:g} seconds. Look for an endless loop."
+    TIMEOUT = auto(), "The code did not finish within {:g} seconds. It is endless or too slow."
     CRASH = auto(), "The code ended Python itself, as os._exit() or a crash in compiled code does."
     MEMORY = auto(), "The code used more than {:,} MB of memory."
     DISK = auto(), "The code wrote more than {:,} MB, or too many files."
@@ -66,6 +66,7 @@ class Why(StrEnum):
         "Your answer uses {}, which this task does not allow. Write that part yourself.",
     )
     COUNT = auto(), "The check looked at another number of values than it does for the solution."
+    CHANGED_ARGUMENT = auto(), "The call changes an argument that it is given. Work on a copy."
     REPORTED = auto(), "The test reported a failure."
     PARTIAL_CREDIT = auto(), "Your result meets only part of the test."
     NO_CREDIT = auto(), "No part of the test passed."
@@ -98,10 +99,7 @@ class Why(StrEnum):
     # Its shape.
     WRAPPED_NUMBER = auto(), "The number is inside a list or an array, but should stand alone."
     NOT_A_NUMBER = auto(), "The value is a whole sequence, but should be a single number."
-    NOT_A_SEQUENCE = (
-        auto(),
-        "The value is a single number, but should be a sequence. Is an axis= missing?",
-    )
+    NOT_A_SEQUENCE = auto(), "The value is a single number, but should be a sequence."
     EMPTY = auto(), "The value is empty."
     NOT_FLAT = (
         auto(),
@@ -125,18 +123,15 @@ class Why(StrEnum):
         auto(),
         "Rows and columns are swapped: this is the transpose of the expected result.",
     )
-    NAN = auto(), "The result has NaN (not a number) in it. Look for 0/0 or for missing values."
-    INFINITY = (
-        auto(),
-        "The result has an infinity in it. Look for a division by zero, log(0) or overflow.",
-    )
+    NAN = auto(), "The result has NaN (not a number) in it."
+    INFINITY = auto(), "The result has an infinity where a finite number is expected."
     TOO_LARGE = auto(), "The value is too large."
     TOO_SMALL = auto(), "The value is too small."
     SIGN = auto(), "The sign is flipped."
     PERCENTAGE = auto(), "The result is 100 times too large. Give a fraction, not a percentage."
     FRACTION = auto(), "The result is 100 times too small. Give a percentage, not a fraction."
     ROUNDED = auto(), "The result is rounded. Keep all digits, and round only when printing."
-    NEARLY = auto(), "The result is close, but not close enough. Did you round along the way?"
+    NEARLY = auto(), "The result is within 1% of the expected one, but not close enough."
     EMPTY_TEXT = auto(), "The text is empty."
     CASE_OR_SPACES = auto(), "The text differs only in capital letters or in spaces."
     WRONG_TEXT = auto(), "The text is not the expected one."
@@ -147,10 +142,7 @@ class Why(StrEnum):
     WRONG_GROUPS = auto(), "The items are grouped differently, whatever the groups are called."
 
     # plot()
-    NOTHING_DRAWN = (
-        auto(),
-        "Nothing is drawn. Did plt.show() or a new figure come before the return?",
-    )
+    NOTHING_DRAWN = auto(), "Nothing is drawn on the axes that the check looks at."
     TOO_FEW_PLOTS = auto(), "The figure has too few plots."
     TOO_MUCH_DRAWN = auto(), "Far more is drawn than expected."
     NO_AXIS_LABEL = auto(), "The {0} axis has no label. Use ax.set_{0}label(...)."

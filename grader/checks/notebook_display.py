@@ -3,10 +3,13 @@
 import os
 import sys
 import traceback
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from grader.checks import rules, visible_references
+from grader.checks.cases.counterexample import smallest_example
+from grader.checks.cases.pools import EXAMPLES, Pools
 from grader.checks.compare.dispatch import compare
 from grader.checks.failure_messages import Reason, Why, error_name, error_reason
 from grader.checks.introspection import origins
@@ -16,7 +19,7 @@ from grader.checks.runner import Check, CheckRun, run_check
 from grader.checks.structure.constructs import Source, folder_reader
 from grader.checks.values import model
 from grader.checks.values.preview import excerpt, shorten
-from grader.checks.verdict import Verdict, decide
+from grader.checks.verdict import Example, Verdict, decide
 
 _SHOWN_VALUES = 5
 
@@ -28,16 +31,18 @@ def show(check: Check) -> None:
             "Run `grader grade` instead of `nbgrader autograde`."
         )
     try:
-        references = _references()
+        file = _file()
+        references = None if file is None else _load(file)
     except visible_references.Unusable as error:
         _print(Verdict(check.name).failed(Reason(Why.TEXT, (str(error),))))
         return
-    if references is None:
+    if file is None or references is None:
         _preview(check)
     elif (expected := references.get(check.identity)) is None:
         _print(Verdict(check.name).failed(Reason(Why.EDITED_CHECK)))
     else:
-        _print(_verdict(check, _run(check, rules=False), expected))
+        pools = visible_references.pools(file) if check.cases else EXAMPLES
+        _print(_verdict(check, _run(check, rules=False, pools=pools), expected))
 
 
 def _history() -> list[str]:
@@ -56,8 +61,8 @@ def _is_release() -> bool:
     return not any("BEGIN SOLUTION" in cell or "BEGIN HIDDEN TESTS" in cell for cell in cells)
 
 
-def _run(check: Check, *, rules: bool) -> CheckRun:
-    run = run_check(check, rules=rules, seed=visible_references.SEED)
+def _run(check: Check, *, rules: bool, pools: Pools = EXAMPLES) -> CheckRun:
+    run = run_check(check, rules=rules, seed=visible_references.SEED, pools=pools)
     if isinstance(run.error, KeyboardInterrupt):
         raise run.error
     return run
@@ -70,15 +75,23 @@ def _preview(check: Check) -> None:
         _print(verdict)
         return
     lines = [f"○ {check.name} (no verdict: {visible_references.FILE} is not here)"]
-    for observation in run.observations[:_SHOWN_VALUES]:
+    lines += [
+        f"for {text}".replace("\n", "\n  ") for case in run.cases[:1] for _, text in case.calls
+    ]
+    recorded = [each for each in run.observations if not _is_of_arguments(each)]
+    for observation in recorded[: 1 if run.cases else _SHOWN_VALUES]:
         label, rule = rules.loads(observation.rule)
         value = excerpt(model.loads(observation.value))
         if isinstance(rule, rules.Written):
             value = f"how {'.'.join(rule.path)} is written"
         lines.append(f"would record {label}: {value}" if label else f"would record {value}")
-    if more := run.observations[_SHOWN_VALUES:]:
+    if more := recorded[1 if run.cases else _SHOWN_VALUES :]:
         lines.append(f"and {len(more)} more")
     print("\n  ".join(lines), flush=True)
+
+
+def _is_of_arguments(observation: Observation) -> bool:
+    return isinstance(rules.loads(observation.rule)[1], rules.Unchanged)
 
 
 def _verdict(check: Check, run: CheckRun, expected: tuple[Observation, ...]) -> Verdict:
@@ -91,10 +104,15 @@ def _verdict(check: Check, run: CheckRun, expected: tuple[Observation, ...]) -> 
         verdict = verdict.failed(error_reason(error_name(run.error)), _detail(run.error, check))
     source = Source(_history(), folder_reader(_folder()))
     pairs = zip(run.observations, expected, strict=False)
+    mismatches = [compare(source.observe(got.value, each), each) for got, each in pairs]
+    if run.cases and not (run.forbidden or isinstance(run.error, NotImplementedError)):
+        stopped = Example("", verdict.reason, verdict.detail) if verdict.reason else None
+        example = smallest_example(run.cases, run.cases, mismatches, stopped)
+        verdict = replace(verdict, example=example)
     return decide(
         verdict,
         forbidden=run.forbidden,
-        mismatches=[compare(source.observe(got.value, each), each) for got, each in pairs],
+        mismatches=mismatches,
         observed=len(run.observations),
         expected=len(expected),
     )
@@ -123,10 +141,10 @@ def _print(verdict: Verdict) -> None:
     print(verdict.text(), file=sys.stdout if verdict.passed else sys.stderr, flush=True)
 
 
-def _references() -> dict[str, tuple[Observation, ...]] | None:
+def _file() -> bytes | None:
     for folder in (_folder(), "."):
         if (path := Path(folder, visible_references.FILE)).is_file():
-            return _load(path.read_bytes())
+            return path.read_bytes()
     if os.environ.get("NBGRADER_EXECUTION") == "validate" and _is_release():
         raise visible_references.Unusable(
             f"{visible_references.FILE} is missing. Put it beside the notebook to get a verdict."

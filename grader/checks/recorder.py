@@ -3,13 +3,15 @@
 import inspect
 import random
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from numpy.random import MT19937, mtrand
 
 from grader.checks import rules
+from grader.checks.cases.arguments import state
+from grader.checks.cases.series import Series
 from grader.checks.introspection import function_name, origins, predicates
 from grader.checks.introspection.call_watch import Watch
 from grader.checks.introspection.forbid import validate_entry
@@ -30,13 +32,14 @@ _GENERATOR = MT19937()
 
 class Recorder:
     def __init__(
-        self, body: Callable[[], object], forbid: tuple[str, ...], with_rules: bool
+        self, body: Callable[..., object], forbid: tuple[str, ...], with_rules: bool, series: Series
     ) -> None:
         self.unfinished: set[object] = set()
         """The calls of `expect` that no rule has followed yet."""
         self.observations: list[Observation] = []
         self.watch = Watch(forbid, body)
         self._body = body
+        self._series = series
         self._forbid = forbid
         self._with_rules = with_rules
         self._room = MAX_CHECK_BYTES
@@ -47,7 +50,7 @@ class Recorder:
             for entry in self._forbid if self._with_rules else ():
                 validate_entry(entry)
             with _seeded(seed), _closing_new_figures():
-                self.watch.run()
+                self.watch.run(self._run_cases if self._series.count else self._body)
             if self.unfinished and self._with_rules:
                 raise BrokenCheck(
                     "An expect(...) has no rule, so it tests nothing.\n"
@@ -56,6 +59,32 @@ class Recorder:
         except BaseException as error:
             return error
         return None
+
+    def _run_cases(self) -> None:
+        self._series.run(self._body, self.observations)
+
+    def begin_call(
+        self, function: object, arguments: Sequence[object], options: Mapping[str, object]
+    ) -> Callable[[object], None]:
+        """Note a call of an answer. Returns what to do with its result."""
+        given = {f"argument {n}": each for n, each in enumerate(arguments, 1)} | dict(options)
+        before = {label: state(value) for label, value in given.items()}
+        name, series = self._name_of(function), self._series
+        text = series.note_call(len(self.observations), name, arguments, options)
+
+        def finish(result: object) -> None:
+            changed = [label for label, value in given.items() if state(value) != before[label]]
+            self.record(changed, name if self._with_rules else "", rules.Unchanged())
+            if text and not any(result is each for each in given.values()):
+                series.text.returned(result, text)
+
+        return finish
+
+    def _name_of(self, function: object) -> str:
+        """What the check calls it, which a lambda or a decorated function does not know."""
+        namespace = self._body.__globals__
+        known = (name for name in self._body.__code__.co_names if namespace.get(name) is function)
+        return next(known, None) or str(getattr(function, "__name__", "function"))
 
     def capture(self, rule: Callable[..., object], context: Mapping[str, object]) -> Rule:
         if not self._with_rules:

@@ -89,6 +89,10 @@ class Written(Tagged, frozen=True):
     wanted: bool
 
 
+class Unchanged(Tagged, frozen=True):
+    """The value lists the arguments that a call changed. The solution must change them too."""
+
+
 class Data(Tagged, frozen=True):
     value: Value
 
@@ -131,7 +135,14 @@ class Satisfies(Tagged, frozen=True):
 Tolerance: TypeAlias = Equal | Close | Bound
 Requirement: TypeAlias = SameTypes | Raises | Written
 Rule: TypeAlias = (
-    Tolerance | Requirement | SamePartition | SameRows | SameFrame | SamePlot | Satisfies
+    Tolerance
+    | Requirement
+    | SamePartition
+    | SameRows
+    | SameFrame
+    | SamePlot
+    | Unchanged
+    | Satisfies
 )
 
 _decode = msgspec.json.Decoder(tuple[str, Rule]).decode

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from grader.checks.cases.pools import EXAMPLES, Pools
 from grader.checks.introspection import origins
 from grader.checks.namespace import shadowed_names
-from grader.checks.observation import Observation
+from grader.checks.observation import Case, Observation
 from grader.checks.rules import BrokenCheck
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ class Check:
     hint: str
     uses: tuple[str, ...]
     forbid: tuple[str, ...]
-    body: Callable[[], object]
+    body: Callable[..., object]
+    cases: int = 0
 
     @property
     def identity(self) -> str:
@@ -39,6 +41,7 @@ class CheckRun:
     error: BaseException | None
     forbidden: str
     """The entry of the check's `forbid` that the answer used, if any."""
+    cases: tuple[Case, ...] = ()
 
 
 @dataclass
@@ -69,18 +72,23 @@ def dispatch(check: Check, default: Callable[[Check], None]) -> None:
 
 def current_recorder() -> Recorder:
     if _process.recorder is None:
-        raise BrokenCheck('expect() works only inside a check.\nPut it under @check("Name").')
+        raise BrokenCheck(
+            'expect() and call() work only inside a check.\nPut it under @check("Name").'
+        )
     return _process.recorder
 
 
-def run_check(check: Check, *, rules: bool, seed: int) -> CheckRun:
+def run_check(check: Check, *, rules: bool, seed: int, pools: Pools = EXAMPLES) -> CheckRun:
     """Run the check. With `rules`, the run is the solution's and also records how to compare."""
+    from grader.checks.cases.series import Series
     from grader.checks.recorder import Recorder
 
+    numbers = pools.numbers(check.identity, check.cases) if check.cases else []
+    series = Series(pools, check.name, check.cases, numbers)
     with shadowed_names.restored(check.body) as body:
-        recorder = _process.recorder = Recorder(body, check.forbid, rules)
+        recorder = _process.recorder = Recorder(body, check.forbid, rules, series)
         try:
             error = recorder.run(seed)
         finally:
             _process.recorder = None
-    return CheckRun(tuple(recorder.observations), error, recorder.watch.used)
+    return CheckRun(tuple(recorder.observations), error, recorder.watch.used, tuple(series.cases))

@@ -29,6 +29,21 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
+class Example:
+    """An input that an answer fails. It comes from a run without secrets, so it is safe to show."""
+
+    code: str
+    """Calls that the student can paste. Empty for a visible check, whose code they have."""
+    reason: Reason
+    """How the result is wrong, or the error and the student's own line."""
+    detail: str
+    """What they got and what was expected, or the error's message."""
+
+    def text(self) -> str:
+        return "\n".join(filter(None, [self.code, self.detail, str(self.reason)]))
+
+
+@dataclass(frozen=True)
 class Verdict:
     """The outcome of one check, or of a whole assert test.
 
@@ -51,6 +66,7 @@ class Verdict:
     """The names whose reference version made the check pass."""
     retried: tuple[str, ...] = ()
     """The names with whose reference version the check still failed."""
+    example: Example | None = None
 
     @property
     def passed(self) -> bool:
@@ -68,9 +84,12 @@ class Verdict:
         if self.passed:
             credit = f" (with the reference's {', '.join(self.followed)})" * bool(self.followed)
             return f"✓ {self.name}{credit}"
+        example = self.example if self.example and (self.example.code or not detail) else None
+        shown = example.text().removesuffix(f"\n{self.reason}") if example else ""
         lines = [
             str(self.reason),
-            indent(self.detail, "  ") if detail else "",
+            indent(self.detail, "  ") if detail and (self.hidden or not example) else "",
+            f"For example:\n{indent(shown, '  ')}" if shown else "",
             f"Hint: {self.hint}" if hint and self.hint else "",
         ]
         return "\n".join([f"✗ {self.name}", *(indent(line, "  ") for line in lines if line)])
@@ -99,13 +118,26 @@ def decide(
         parts = [(position, each.fingerprint) for position, each in wrong], observed
         fingerprint = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
         first = wrong[0][1]
-        failed = verdict.failed(first.reason, first.detail, fingerprint)
+        failed = verdict.failed(agreed_reason(first, mismatches), first.detail, fingerprint)
         return replace(failed, kind=VerdictKind.WRONG_VALUE)
     if verdict.passed and observed != expected:
         return verdict.failed(Reason(Why.COUNT))
     return verdict
 
 
+def agreed_reason(one: Mismatch, mismatches: Sequence[Mismatch | None]) -> Reason:
+    """One wrong value can look flipped or rounded by chance. That is said only if all look so."""
+    alike = (each.reason for each in mismatches if each and each.reason.label == one.reason.label)
+    if one.reason.kind in _PATTERNS and any(each.kind in _OTHERWISE for each in alike):
+        return replace(one.reason, kind=Why.WRONG_VALUE)
+    return one.reason
+
+
+_PATTERNS = (
+    *(Why.SIGN, Why.PERCENTAGE, Why.FRACTION, Why.ROUNDED, Why.NEARLY),
+    *(Why.REORDERED, Why.TRANSPOSED),
+)
+_OTHERWISE = (Why.WRONG_VALUE, Why.WRONG_VALUES)
 _EXCEPTIONS = (Why.NAMED_ERROR, Why.OTHER_ERROR, Why.STUB, Why.ASSERTION, Why.NOT_RAISED)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from grader.checks import rules
+from grader.checks.cases.pools import EXAMPLES, Pools
 from grader.checks.observation import Observation
 from grader.checks.values import model
 from grader.checks.values.model import DataTable, ItemList, Members, Numbers, Pairs, Value
@@ -25,17 +26,19 @@ class _Entry(msgspec.Struct):
     rule: msgspec.Raw
 
 
-class _File(msgspec.Struct):
+class _File(msgspec.Struct, omit_defaults=True):
     format: int
     checks: dict[str, list[_Entry]]
+    dropped: dict[str, tuple[int, ...]] = {}
 
 
-def dumps(references: Mapping[str, Sequence[Observation]]) -> bytes:
+def dumps(references: Mapping[str, Sequence[Observation]], pools: Pools = EXAMPLES) -> bytes:
     checks = {
         identity: [_Entry(msgspec.Raw(_shown(each)), msgspec.Raw(each.rule)) for each in observed]
         for identity, observed in sorted(references.items())
     }
-    return msgspec.json.encode(_File(_FORMAT, checks)) + b"\n"
+    dropped = {key: each for key, each in sorted(pools.public().dropped.items()) if key in checks}
+    return msgspec.json.encode(_File(_FORMAT, checks, dropped)) + b"\n"
 
 
 def load(data: bytes) -> dict[str, tuple[Observation, ...]]:
@@ -55,6 +58,14 @@ def load(data: bytes) -> dict[str, tuple[Observation, ...]]:
     if file.format != _FORMAT:
         raise Unusable(f"{FILE} is from another version of grader.\nInstall the course's version.")
     return references
+
+
+def pools(data: bytes) -> Pools:
+    """The examples that the references are for. An unusable file is for `load` to report."""
+    try:
+        return Pools(dropped=msgspec.json.decode(data, type=_File).dropped, examples=True)
+    except (msgspec.DecodeError, RecursionError):
+        return EXAMPLES
 
 
 def _shown(observation: Observation) -> bytes:

@@ -70,6 +70,10 @@ def _apply(rule: rules.Rule, got: Value, expected: Value) -> None:
             requirements.compare_outcome(got, raises)
         case rules.Written() as written, _:
             requirements.compare_constructs(got, written)
+        case rules.Unchanged(), _:
+            allowed = set(map(views.key, views.items(expected)))
+            if not set(map(views.key, views.items(got))) <= allowed:
+                raise Differs(Why.CHANGED_ARGUMENT)
         case rules.Satisfies() as own, _:
             _satisfies(own, got, expected)
         case _:
@@ -96,6 +100,8 @@ def _satisfies(rule: rules.Satisfies, got: Value, expected: Value) -> None:
 def _detail(difference: Differs, rule: rules.Rule, got: Value, expected: Value) -> str:
     if isinstance(rule, rules.Written):
         return shorten(difference.note)
+    if isinstance(rule, rules.Unchanged):
+        return shorten(f"changed: {', '.join(map(str, views.items(got)[:10]))}")
     lines = [f"got:      {excerpt(got)}"]
     if not isinstance(rule, rules.Satisfies):
         lines.append(f"expected: {excerpt(expected)}{_allowance(rule)}")

@@ -19,6 +19,7 @@ from grader.checks.introspection.forbid import Forbidden
 
 _WORKING_METHODS = ("__init__", "__new__", "__call__")
 _BOOKKEEPERS = ("importlib._bootstrap", "grader.checks.")
+_CALL = ("grader.checks.api", "call")
 
 
 class _Trail:
@@ -43,16 +44,17 @@ class Watch:
         self._plans: dict[int, str | _Trail] = {}
         self._kept: list[CodeType] = []
 
-    def run(self) -> None:
+    def run(self, check: Callable[[], object]) -> None:
+        """`check` runs the body, once or for each of its cases."""
         if not self._entries:
-            self._body()
+            check()
             return
         self._look_for_aliases()
         outer, tracer = (sys.gettrace(), threading.gettrace()), self._on_call
         threading.settrace(tracer)
         sys.settrace(tracer)
         try:
-            self._body()
+            check()
             if sys.gettrace() is not tracer:  # What ran unwatched cannot be vouched for.
                 self.used = self.used or self._entries[0]
         finally:
@@ -74,7 +76,7 @@ class Watch:
         value = self._body.__globals__.get(name)
         if isinstance(value, ModuleType):
             return origins.is_local(value.__name__)
-        return name != "expect" and self._forbidden.may_lead_to(value)
+        return name not in ("expect", "call") and self._forbidden.may_lead_to(value)
 
     def _is_own(self, name: str) -> bool:
         return name in origins.cell_bindings(self._body.__code__)
@@ -143,10 +145,10 @@ class Watch:
         """Whether the answer called this library code, other than by an import or a repr."""
         entered = called
         while (caller := entered.f_back) is not None:
+            if self._is_check(caller) or (_module(caller), caller.f_code.co_name) == _CALL:
+                return _does_work(entered) and self._is_students(entered.f_locals.get("self"))
             if _module(caller).startswith(_BOOKKEEPERS):
                 return False
-            if self._is_check(caller):
-                return _does_work(entered) and self._is_students(entered.f_locals.get("self"))
             if self._is_answer(caller):
                 return _does_work(entered)
             entered = caller
