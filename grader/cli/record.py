@@ -57,8 +57,9 @@ def mark(
             marks.change_mark(edit, entry, key, score, extra, clear=clear)
             if comment is not None:
                 marks.set_comment(work, entry, key, comment)
-    for grade in read_grades(course, name, [person.id]):
-        typer.echo(f"{person}: {grade.total:g} of {grade.points:g}, {grade.status}.")
+    for grade in read_grades(course, name, entry.group.members if entry.group else [person.id]):
+        who = person if grade.student == person.id else grade.student
+        typer.echo(f"{who}: {grade.total:g} of {grade.points:g}, {grade.status}.")
 
 
 @app.command()
@@ -93,6 +94,7 @@ def extend(
         str | None, typer.Option(metavar="TIME", help='The new deadline: "2030-07-03 12:00".')
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
+    group: Annotated[bool, typer.Option("--group", help="Also for their partners.")] = False,
 ) -> None:
     """Give one student more time. It replaces any earlier extension, and needs no regrading."""
     from grader.course import clock
@@ -100,6 +102,7 @@ def extend(
     from grader.exchange.operations import update_students
     from grader.gradebook.students import find_student
     from grader.record import schedule
+    from grader.record.groups import read_groups
 
     if [days + hours > 0, until is not None, remove].count(True) != 1:
         raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
@@ -107,9 +110,15 @@ def extend(
     name = course.require(assignment)
     moment = None if until is None else clock.parse_time(course, until)
     person = find_student(course, name, student)
-    deadline = schedule.extend(course, name, person.id, days=days, hours=hours, until=moment)
+    own = read_groups(course, name).get(person.id)
+    partners = own.partners(person.id) if own else []
+    for each in (person.id, *partners * group):
+        deadline = schedule.extend(course, name, each, days=days, hours=hours, until=moment)
+        who = person if each == person.id else each
+        typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {who}.")
     update_students(course)
-    typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {person}.")
+    if partners and not group:
+        typer.echo(f"It does not hold for {', '.join(partners)}. For the whole group, add --group.")
 
 
 @app.command()

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from grader.gradebook import bulk, schema
+from grader.gradebook.groups import Group, GroupWork
 from grader.gradebook.outline import Key, Outline
 from grader.gradebook.schema import comments, grades, marks, results, submissions
 from grader.gradebook.schema import submitted_notebooks as notebooks
 
 NO_RESPONSE = "No response."
+NO_WORK = GroupWork()
 
 
 class Mark(NamedTuple):
@@ -82,6 +84,17 @@ class Entry:
     penalties: dict[str, float] = field(default_factory=dict)
     """By notebook. A copy for nbgrader, from which no grade of ours is read."""
     flagged: bool = False
+    adjustment: float = 0
+    """Points that a person added to this student's total alone, or took off it."""
+    adjustment_reason: str = ""
+    group: Group | None = None
+    """Like `work`, it is filled in by `record.group_entries`, and not saved with the entry."""
+    work: GroupWork = NO_WORK
+
+    @property
+    def sender(self) -> str:
+        """Whose folder in `submitted/` the entry is about."""
+        return self.work.sender or self.student
 
 
 def students_with_entries(connection: sa.Connection, outline: Outline) -> list[str]:
@@ -97,14 +110,15 @@ def read_entries(
     theirs = submissions.c.assignment_id == outline.id, submissions.c.student_id.in_(students)
     heads = sa.select(
         *submissions.c["id", "student_id", "timestamp", "extension"],
-        *results.c["result", "stamp", "decisions"],
+        *results.c["result", "stamp", "decisions", "adjustment", "adjustment_reason"],
     ).outerjoin_from(submissions, results, results.c.id == submissions.c.id)
     by_id = {}
     found = connection.execute(heads.where(*theirs)).all()
-    for key, student, *times, result, stamp, decisions in found:
+    for key, student, *times, result, stamp, decisions, adjustment, reason in found:
         by_id[key] = entries[student] = Entry(student, *times)
         by_id[key].result, by_id[key].stamp = result, stamp or ""
         by_id[key].decisions = decisions or []
+        by_id[key].adjustment, by_id[key].adjustment_reason = adjustment or 0, reason or ""
     names, owners = {key: name for name, key in outline.notebooks.items()}, {}
     parts = sa.select(
         *notebooks.c["id", "assignment_id", "notebook_id", "late_submission_penalty", "flagged"]
@@ -172,7 +186,7 @@ def save_entries(connection: sa.Connection, outline: Outline, entries: Sequence[
             timestamp=entry.submitted,
             extension=entry.extension,
         )
-        ours = {"result": entry.result, "stamp": entry.stamp, "decisions": entry.decisions}
+        ours = {each.name: getattr(entry, each.name) for each in results.c if each.name != "id"}
         writer.put(results, old[results].get((key,)), {"id": key}, **ours)
         if entry.scores:
             _put_notebooks(writer, outline, entry, key, old)
@@ -209,6 +223,8 @@ def _put_notebooks(
             )
             if score.mark:
                 writer.put(marks, old[marks].get((key,)), {"id": key}, **score.mark._asdict())
+            elif (key,) in old[marks]:
+                bulk.delete(writer.connection, marks, marks.c.id == key)
         if role.takes_comment:
             writer.put(
                 comments,

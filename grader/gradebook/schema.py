@@ -76,6 +76,16 @@ results = sa.Table(
     sa.Column("result", sa.LargeBinary),
     sa.Column("stamp", sa.Text),
     sa.Column("decisions", sa.JSON),
+    sa.Column("adjustment", sa.Double),
+    sa.Column("adjustment_reason", sa.Text),
+)
+members = sa.Table(
+    "grader_member",
+    OURS,
+    sa.Column("assignment", sa.Text, primary_key=True),
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text),  # of the group
+    sa.Column("origin", sa.Text),
 )
 marks = sa.Table(
     "grader_mark",

@@ -17,20 +17,24 @@ from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
 from grader.files import NOTES_FILE, RECORD_FILES, TIMESTAMP_FILE, replace_folder
 from grader.gradebook import releases
-from grader.gradebook.entries import Entry, read_entries
+from grader.gradebook.entries import Entry
+from grader.gradebook.groups import GroupWork
 from grader.gradebook.students import enrolled
 from grader.grading.autograded import draft_autograded
 from grader.grading.bench import Sandboxing
+from grader.grading.doubts.partners_work import Tried, with_rivals
 from grader.grading.parallel import in_parallel
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.grading.solution import Solution
 from grader.record import marks
 from grader.record.grades import read_grades
+from grader.record.group_entries import read_united
+from grader.record.groups import with_work
 from grader.record.new_results import file_result, nothing_handed_in
 from grader.record.proof import Proof, decisions, own_result, prove
 from grader.record.result import Result, Status
 from grader.record.submitted_work import load_submission, stamp
-from grader.record.transactions import editing, pages, transaction
+from grader.record.transactions import editing, pages, read_schedule, transaction
 
 SECONDS_BETWEEN_COMMITS = 1.0
 MOST_PER_COMMIT = 100
@@ -75,7 +79,7 @@ def grade_class(
     """`progress` is told how many are done, and of how many."""
     with lock(course, name):
         run = BatchRun(course, name, sandbox)
-        everyone = course.students(name)
+        everyone = with_work(course, name)
         if unknown := sorted(set(students) - set(everyone)):
             raise GraderError(
                 f"there is no submission of {name} by {', '.join(unknown)}.\n"
@@ -119,23 +123,33 @@ class BatchRun:
         self.assignment = released(course, name)
         self.environment = environment_digest(course, name, is_confined=sandbox != "off")
         self.decided: dict[str, Entry] = {}
+        self.disputed: dict[str, tuple[GroupWork, datetime | None]] = {}
+        """By sender, the work of groups that handed in several versions, and its deadline."""
         self.proven: set[str] = set()
         self.solution_before: dict[Key, float] | None = None
         self.earned_before: dict[str, dict[Key, float]] = {}
 
     def due(self, students: Sequence[str], force: bool) -> list[str]:
-        """Who is to be graded. It also brings up to date what needs no run."""
+        """Whose folders are to be graded. It also brings up to date what needs no run."""
         with editing(self.course, self.name) as edit:
+            schedule = read_schedule(self.course, edit.connection, self.name)
             self.solution_before = releases.solution_scores(edit.connection, self.name)
             # This takes in what was marked through nbgrader too, and updates its penalties.
             for entry in edit.entries():
                 if not entry.submitted and (result := own_result(entry)) and not result.attempt:
                     file_result(entry, nothing_handed_in(self.assignment, entry.student), None)
-        due: list[str] = []
+        due, seen = list[str](), set[str]()
         for page in pages(students):
             with transaction(self.course) as connection:
-                entries = read_entries(connection, edit.outline, page)
+                entries = read_united(self.course, connection, edit.outline, page)
+                senders = [each.sender for each in entries.values() if each.sender not in seen]
+                if any(entry.group for entry in entries.values()):
+                    entries = read_united(self.course, connection, edit.outline, senders)
+            seen.update(senders)
             for student, entry in entries.items():
+                if entry.work.versions:
+                    deadline = schedule.timing(student, entry.extension).deadline
+                    self.disputed[student] = entry.work, deadline
                 (due if self._is_due(entry) or force else self.batch.unchanged).append(student)
         return due
 
@@ -203,7 +217,18 @@ class BatchRun:
         files = graded.files | records
         folder = draft_autograded(course, assignment, student, graded.notebooks, files)
         result = replace(graded.result, environment=self.environment)
+        if student in self.disputed:
+            result = self._among_rivals(pipeline, result, timestamp)
         return Uncommitted(result, folder, timestamp, seen, student in self.proven)
+
+    def _among_rivals(self, pipeline: Pipeline, result: Result, time: datetime | None) -> Result:
+        work, deadline = self.disputed[result.student]
+        tried = {work.sender: Tried(result.earned, time)}
+        for rival in work.rivals:
+            other = load_submission(self.course, self.name, rival)
+            submitted = clock.read_timestamp(other.files.get(TIMESTAMP_FILE, b""))
+            tried[rival] = Tried(pipeline.grade(other, rival).result.earned, submitted)
+        return with_rivals(result, work, tried, deadline)
 
     def _require_sound(self, solution: Solution, result: Result) -> None:
         """The canary. Every result passes here before it is committed."""

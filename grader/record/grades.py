@@ -12,10 +12,12 @@ from grader.course.late_policy import LatePolicy, seconds_late
 from grader.course.roster.identity import Person
 from grader.course.timing import Schedule, Timing
 from grader.gradebook.database import Connection
-from grader.gradebook.entries import Entry, ScoreRow, read_entries, students_with_entries
+from grader.gradebook.entries import Entry, ScoreRow, students_with_entries
+from grader.gradebook.groups import Group, groups_in
 from grader.gradebook.outline import Key, read_outline
 from grader.gradebook.students import enrolled_in
 from grader.record import holds
+from grader.record.group_entries import read_united
 from grader.record.proof import Proof, own_result, own_summary, prove
 from grader.record.result import Hold, HoldKind, Result, Status, Summary
 from grader.record.slip_days import undecided_by
@@ -70,6 +72,8 @@ class Grade:
     points: float
     attention: tuple[str, ...]
     """What a person should look at, for staff only."""
+    is_copy: bool
+    """Whether another student's grade stands for the same submission, which counts once."""
     assignment: Assignment = field(repr=False, compare=False)
     entry: Entry = field(repr=False)
 
@@ -85,6 +89,19 @@ class Grade:
         return tuple(_cells(self.assignment, self.entry)) if self.entry.scores else ()
 
     @property
+    def group(self) -> Group | None:
+        return self.entry.group
+
+    @property
+    def sender(self) -> str:
+        """Whose folder in `submitted/` has the work: the student's own, or a partner's."""
+        return self.entry.sender
+
+    @property
+    def adjustment(self) -> float:
+        return self.entry.adjustment
+
+    @property
     def deadline(self) -> datetime | None:
         """The student's own, with the slip days that this work takes."""
         return self.timing.deadline
@@ -92,7 +109,7 @@ class Grade:
     @property
     def total(self) -> float:
         """It is a grade only if `final`."""
-        return max(0.0, round(self.earned - self.penalty, 10))
+        return max(0.0, round(self.earned - self.penalty + self.adjustment, 10))
 
     @property
     def final(self) -> bool:
@@ -124,11 +141,12 @@ def read_grades(
         schedule = read_schedule(course, connection, name)
         people = {person.id: person for person in enrolled_in(connection)}
         graded = students_with_entries(connection, read_outline(connection, name))
+        grouped = groups_in(connection, name)
     handed_in = set(course.students(name))
-    everyone = {*people, *graded, *handed_in} - course.excluded_students
+    everyone = {*people, *graded, *grouped, *handed_in} - course.excluded_students
     for page in pages(sorted(everyone.intersection(students) if students else everyone)):
         with reading() as connection:
-            entries = read_entries(connection, read_outline(connection, name), page)
+            entries = read_united(course, connection, read_outline(connection, name), page)
         for student, entry in entries.items():
             person = people.get(student, Person(student))
             yield grade_of(assignment, schedule, person, entry, student in handed_in)
@@ -137,7 +155,7 @@ def read_grades(
 def read_result(course: Course, name: str, student: str) -> Result:
     """Of a student who is known to have one."""
     with transaction(course) as connection:
-        entries = read_entries(connection, read_outline(connection, name), [student])
+        entries = read_united(course, connection, read_outline(connection, name), [student])
     result = Result.decode(entries[student].result)
     assert result
     return result
@@ -166,6 +184,9 @@ def grade_of(
     elif result:
         attention += [TROUBLE[result.status]] if result.status in TROUBLE else []
         attention += result.flags
+    author = entry.work.sender or (result.student if result and not has_folder else person.id)
+    if result and result.attempt and author not in (entry.sender, *_partners(entry)):
+        attention.append(f"these scores are for the work of {author}, who is no longer a partner")
     attention += ["flagged through nbgrader"] * entry.flagged
     return Grade(
         student=person.id,
@@ -180,9 +201,14 @@ def grade_of(
         earned=earned,
         points=sum(assignment.points.values()),
         attention=tuple(attention),
+        is_copy=author != person.id,
         assignment=assignment,
         entry=entry,
     )
+
+
+def _partners(entry: Entry) -> list[str]:
+    return entry.group.partners(entry.student) if entry.group else []
 
 
 def _cells(assignment: Assignment, entry: Entry) -> Iterator[CellGrade]:

@@ -16,6 +16,7 @@ DESCRIPTIONS = {
     HoldKind.LIBRARY: "points were lost because this machine lacks the library {}",
     HoldKind.OVERRIDE: "the mark on {} is below its newer automatic score",
     HoldKind.FOLDER_GONE: "the work that was graded is no longer in submitted/",
+    HoldKind.GROUP_WORK: "members of the group handed in different work",
     HoldKind.SLIP_DAYS: "the late penalty depends on the slip days that {} takes",
 }
 
@@ -51,6 +52,8 @@ def open_holds(
         return
     decided = decisions(entry, result.attempt)
     for hold in result.holds:
+        if hold.kind is HoldKind.GROUP_WORK and not (entry.work.rivals and len(hold.choices) > 1):
+            continue
         rows = [entry.scores[key] for key in hold.cells]
         is_marked = rows and all(row.manual is not None and not row.is_outdated for row in rows)
         if decided.get((hold.kind, hold.subject)) not in hold.choices and not is_marked:

@@ -87,7 +87,7 @@ def marking(
     name = assignment.name
     with editing(course, name, author) as edit:
         for entry in edit.entries([student]):
-            has_folder = course.folder("submitted", name, student).is_dir()
+            has_folder = course.folder("submitted", name, entry.sender).is_dir()
             result = own_result(entry)
             proof = prove(course, assignment, entry, result, has_folder)
             if proof is not Proof.CURRENT and has_folder:
@@ -115,11 +115,13 @@ def settle(
 
     They are to be graded afterwards, since a choice may need another run.
     """
-    settled, name = [], assignment.name
+    settled, name = list[str](), assignment.name
     with editing(course, name, author) as edit:
         schedule = read_schedule(course, edit.connection, name)
         for entry in edit.entries(students):
-            has_folder = course.folder("submitted", name, entry.student).is_dir()
+            if entry.work.sender and entry.group and {*entry.group.members} & {*settled}:
+                continue  # The group's hold was settled through a partner.
+            has_folder = course.folder("submitted", name, entry.sender).is_dir()
             grade = grade_of(assignment, schedule, Person(entry.student), entry, has_folder)
             if hold := next((hold for hold in grade.holds if choice in hold.choices), None):
                 holds.decide(assignment, entry, hold, choice, edit.author)

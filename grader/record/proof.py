@@ -49,23 +49,26 @@ def prove(
     result: Result | Summary | None,
     has_folder: bool,
 ) -> Proof:
+    has_folder = has_folder or bool(entry.work.sender)
     if not entry.scores:
         return Proof.NEW if has_folder else Proof.NOTHING
     if not has_folder and (result is None or result.attempt):
         return Proof.FOLDER_GONE
     if result is None:
-        is_current = graded_by_nbgrader(course, assignment, entry.student)
+        is_current = graded_by_nbgrader(course, assignment, entry.sender)
     else:
         decided = decisions(entry, result.attempt)
+        versions = [hold.subject for hold in result.holds if hold.kind is HoldKind.GROUP_WORK]
         is_current = (
             result.release == assignment.digest
+            and "".join(versions) == entry.work.versions
             and all(
                 decided.get((hold.kind, hold.subject)) not in list(hold.choices)[1:]
                 for hold in result.holds
             )
             and (
                 not has_folder
-                or is_attempt(course, assignment.name, entry.student, result.attempt, entry.stamp)
+                or is_attempt(course, assignment.name, entry.sender, result.attempt, entry.stamp)
             )
         )
     return Proof.CURRENT if is_current and has_every_cell(assignment, entry) else Proof.OUTDATED

@@ -65,6 +65,8 @@ class HoldKind(StrEnum):
     """A newer automatic score passes a mark. The choices are "mark" and "automatic"."""
     FOLDER_GONE = "folder gone"
     """Graded work has left `submitted/`. The choices are "keep" and "missing"."""
+    GROUP_WORK = "group work"
+    """Members of a group handed in different work. The choices are those members."""
     SLIP_DAYS = "slip days"
     """Other work, not graded yet, may take the same slip days. Grading it ends the hold."""
 
@@ -89,6 +91,7 @@ class Hold:
 @dataclass(frozen=True)
 class Result:
     student: str
+    """For a group, the member who handed the work in."""
     status: Status
     scores: tuple[CellScore, ...]
     repairs: tuple[str, ...] = ()
@@ -148,6 +151,7 @@ class ScoreSummary(msgspec.Struct, gc=False):
 class Summary(msgspec.Struct):
     """The fields of a stored `Result` that a grade rests on. Reading them skips all the rest."""
 
+    student: str
     status: Status
     scores: tuple[ScoreSummary, ...]
     flags: tuple[str, ...] = ()

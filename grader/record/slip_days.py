@@ -10,6 +10,7 @@ from datetime import datetime
 from grader.course.submitted_folder import submitted_time
 from grader.course.timing import HandIn, Schedule
 from grader.gradebook.entries import Entry
+from grader.record.group_work import sender_of
 
 
 def spent(
@@ -55,7 +56,9 @@ def _actual_time(
     other: Schedule, student: str, recorded: datetime | None, before: datetime
 ) -> datetime | None:
     """When the work came, if late. For an assignment that is not collected, the worst case."""
-    folder = other.course.folder("submitted", other.name, student)
+    folder = other.course.folder(
+        "submitted", other.name, sender_of(other.course, other.name, student)
+    )
     if folder.is_dir():
         time = submitted_time(folder)
         return time if time and other.due and time > other.due else None

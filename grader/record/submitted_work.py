@@ -7,6 +7,7 @@ import time
 
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
+from grader.record.group_work import sender_of
 from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission, read_submission
 
@@ -19,8 +20,9 @@ def load_submission(course: Course, name: str, student: str) -> Submission:
 
 
 def load_work(course: Course, assignment: Assignment, student: str) -> RepairedSubmission:
-    """The repaired submission, with the outputs that the student saved."""
-    return repair(load_submission(course, assignment.name, student), assignment.release)
+    """The repaired submission, the student's or their group's, with the outputs that were saved."""
+    sender = sender_of(course, assignment.name, student)
+    return repair(load_submission(course, assignment.name, sender), assignment.release)
 
 
 def stamp(course: Course, name: str, student: str) -> str:

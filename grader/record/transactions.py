@@ -18,13 +18,12 @@ from grader.gradebook.entries import (
     Entry,
     Mark,
     ScoreRow,
-    read_entries,
     save_entries,
     students_with_entries,
 )
 from grader.gradebook.log import LogLine
 from grader.gradebook.outline import Key, Outline, read_outline
-from grader.record import migration, slip_days
+from grader.record import group_entries, migration, slip_days
 from grader.record.proof import own_result
 
 PAGE = 200
@@ -102,21 +101,31 @@ class Edit:
     lines: list[LogLine] = field(default_factory=list)
 
     def entries(self, students: Collection[str] | None = None) -> Iterator[Entry]:
-        """Entries to change in place, by default all. Run the loop to its end, which saves them."""
+        """Entries to change in place, by default all. Run the loop to its end, which saves them.
+
+        What is changed for one member of a group is changed for all.
+        """
         if students is None:
             students = students_with_entries(self.connection, self.outline)
         schedule = read_schedule(self.course, self.connection, self.outline.name)
         for page in pages(students):
-            changed = []
-            for entry in read_entries(self.connection, self.outline, page, lock=True).values():
-                stored = Entry(**{name: copy(value) for name, value in vars(entry).items()})
+            entries = group_entries.read_with_partners(
+                self.course, self.connection, self.outline, page, lock=True
+            )
+            stored, before = {}, {}
+            foreign = group_entries.foreign_cells(entries)
+            for student, entry in entries.items():
+                stored[student] = Entry(**{name: copy(own) for name, own in vars(entry).items()})
                 self._adopt_foreign_marks(entry)
-                before = _loggable(entry, self.cell_name)
-                yield entry
-                self._log_changes(entry.student, before, _loggable(entry, self.cell_name))
-                entry.penalties = dict.fromkeys(entry.penalties, 0.0) | penalties(schedule, entry)
-                changed += [entry] if entry != stored else []
-            if changed:
+                before[student] = _loggable(entry, self.cell_name)
+            group_entries.unite(entries, foreign)
+            for student in dict.fromkeys(page):
+                with group_entries.sharing(entries[student], entries):
+                    yield entries[student]
+            for student, entry in entries.items():
+                self._log_changes(student, before[student], _loggable(entry, self.cell_name))
+                entry.penalties = _deductions(schedule, entry)
+            if changed := [entry for entry in entries.values() if entry != stored[entry.student]]:
                 save_entries(self.connection, self.outline, changed)
 
     def refresh(self) -> None:
@@ -180,18 +189,32 @@ def editing(course: Course, name: str, author: str = "", *, create: bool = False
         log.add_lines(connection, edit.lines)
 
 
+def _deductions(schedule: Schedule, entry: Entry) -> dict[str, float]:
+    """nbgrader's export takes late penalties off the score, so they carry the adjustment too."""
+    found = dict.fromkeys(entry.penalties, 0.0) | penalties(schedule, entry)
+    if entry.adjustment and entry.scores:
+        notebook, _ = min(entry.scores)
+        found[notebook] = found.get(notebook, 0) - entry.adjustment
+    return found
+
+
 def _loggable(entry: Entry, cell: Callable[[Key], str]) -> dict[tuple[str, str], object]:
     """The values whose changes the log follows, by what they are and by their cell."""
     automatic = sum(row.automatic or 0 for row in entry.scores.values()) if entry.scores else None
     return {
         ("automatic points", ""): automatic,
         ("extension", ""): entry.extension,
+        ("adjustment", ""): _adjustment_text(entry) if entry.adjustment else None,
         **{
             ("mark", cell(key)): _row_text(row) for key, row in entry.scores.items() if row.has_mark
         },
         **{("comment", cell(key)): text for key, text in entry.comments.items()},
         **{(f"hold on {kind}", subject): choice for _, kind, subject, choice in entry.decisions},
     }
+
+
+def _adjustment_text(entry: Entry) -> str:
+    return f"{entry.adjustment:+g} {entry.adjustment_reason}".rstrip()
 
 
 def _row_text(row: ScoreRow) -> str:

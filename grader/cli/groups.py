@@ -1,0 +1,98 @@
+"""`grader group` and `grader adjust`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from grader.cli.record import Student, points
+
+if TYPE_CHECKING:
+    from grader.record.groups import Regrouping
+
+app = typer.Typer()
+
+
+@app.command()
+def group(
+    assignment: str,
+    students: Annotated[
+        list[str] | None, typer.Argument(help="The members: ids, email addresses or names.")
+    ] = None,
+    *,
+    name: Annotated[str, typer.Option(help="By default, a number.")] = "",
+    alone: Annotated[
+        bool, typer.Option("--alone", help="Take these students out of their groups.")
+    ] = False,
+    like: Annotated[
+        str, typer.Option(metavar="ASSIGNMENT", help="Take the groups of another assignment.")
+    ] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Do it though grades change.")] = False,
+) -> None:
+    """List an assignment's groups, or make these students one."""
+    from grader.cli.summary import say
+    from grader.course.config import Course
+    from grader.exchange.operations import update_students
+    from grader.gradebook.groups import Group
+    from grader.gradebook.students import find_student
+    from grader.record import groups
+
+    if (like and students) or ((alone or name) and not students) or (alone and name):
+        raise typer.BadParameter("give students, with --name or --alone if you like; or --like.")
+    course = Course.load()
+    work = course.require(assignment)
+    ids = tuple(dict.fromkeys(find_student(course, work, each).id for each in students or ()))
+    if len(ids) == 1 and not alone:
+        raise typer.BadParameter("a group has two members or more. To leave one, add --alone.")
+    if like:
+        outcome = groups.copy_groups(course, work, course.require(like), may_move_grades=yes)
+    elif ids:
+        formed = [] if alone else [Group(name, ids)]
+        outcome = groups.set_groups(course, work, formed, ids * alone, may_move_grades=yes)
+    else:
+        outcome = groups.Regrouping([*dict.fromkeys(groups.read_groups(course, work).values())])
+    if like or ids:
+        update_students(course)
+    for each in outcome.groups:
+        if not ids or {*each.members} & {*ids, *outcome.changed}:
+            say(f"{each.name}: {', '.join(each.members)}")
+    if not outcome.groups:
+        say(f"{work} has no groups.")
+    elif left := sorted({*outcome.changed} - {m for each in outcome.groups for m in each.members}):
+        say(f"Now alone: {', '.join(left)}")
+    show_moves(outcome)
+
+
+def show_moves(outcome: Regrouping) -> None:
+    from grader.cli.summary import say
+
+    if lines := outcome.lines():
+        say("The groups changed after grading. `grader status` shows what is left to do.", "yellow")
+        for line in lines:
+            say(f"  {line}")
+
+
+# So that -2 is a number of points, and no option.
+@app.command(context_settings={"ignore_unknown_options": True})
+def adjust(
+    assignment: str,
+    student: Student,
+    by: Annotated[
+        float, typer.Argument(parser=points, metavar="POINTS", help="Such as -2. 0 takes it back.")
+    ],
+    reason: Annotated[str, typer.Option(help="For the log and this student's feedback.")] = "",
+) -> None:
+    """Add points to one student's total, or take some off, and leave their partners' alone."""
+    from grader.course.config import Course
+    from grader.gradebook.students import find_student
+    from grader.record import groups
+    from grader.record.grades import read_grades
+
+    course = Course.load()
+    name = course.require(assignment)
+    person = find_student(course, name, student)
+    groups.adjust(course, name, person.id, by, reason)
+    for grade in read_grades(course, name, [person.id]):
+        total = f"{grade.total:g} of {grade.points:g}, " if grade.has_score else ""
+        typer.echo(f"{person}: {total}{grade.status}.")
