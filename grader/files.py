@@ -25,6 +25,17 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     return written
 
 
+def copy_files(folder: Path, sources: Mapping[str, bytes | Path]) -> None:
+    """Write each file from its content, or copy it from its path without reading it whole."""
+    for parent in {name.rpartition("/")[0] for name in sources}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for name, source in sources.items():
+        if isinstance(source, Path):
+            shutil.copyfile(source, folder / name)
+        else:
+            (folder / name).write_bytes(source)
+
+
 def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}.draft")

@@ -29,7 +29,7 @@ def answers_given(work: RepairedSubmission, assignment: Assignment) -> dict[Key,
     pictures = {
         path: data
         for path, data in work.files.items()
-        if is_picture(path) and assignment.files.get(path) != data
+        if is_picture(path) and not assignment.files.has(path, data)
     }
     sheets = {
         name: _Sheet(notebook, assignment.release[name], pictures)

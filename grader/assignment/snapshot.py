@@ -1,20 +1,20 @@
 """An assignment as it was released: by us, with a snapshot, or by stock nbgrader, without."""
 
-import hashlib
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from grader.assignment import file_format
+from grader.assignment.data_files import STORE, DataFiles
 from grader.assignment.graded_cells import GradedCell, Key, graded_cells
 from grader.course.config import Course
 from grader.errors import GraderError
+from grader.file_tree import digest
 from grader.gradebook import database, releases
 from grader.gradebook.outline import Outline, read_outline
 from grader.notebook.document import Cell, Notebook
@@ -37,7 +37,7 @@ class Assignment:
     """The whole text of the locked cells, hidden tests included, by notebook and grade id."""
     solution: dict[str, Notebook]
     """The release with the answers in. Without a snapshot, they come from `source/` if at all."""
-    files: dict[str, bytes]
+    files: DataFiles
 
     @cached_property
     def digest(self) -> str:
@@ -49,8 +49,9 @@ class Assignment:
             for cell in notebook.cells
             if cell.grade_id or cell.cell_type == "code"
         ]
-        data = msgspec.msgpack.encode((cells, self.tests, self.files), order="sorted")
-        return hashlib.sha256(data).hexdigest()
+        # The files take the place of the empty map, so that they need not be in memory.
+        data = msgspec.msgpack.encode((cells, self.tests, {}), order="sorted")
+        return digest([[data[:-1]], self.files.packed()])
 
     @cached_property
     def graded_cells(self) -> tuple[GradedCell, ...]:
@@ -107,7 +108,7 @@ def assemble(
     release: dict[str, Notebook],
     sources: Mapping[str, Mapping[str, str]],
     solved: Mapping[str, Notebook],
-    files: dict[str, bytes],
+    files: Mapping[str, bytes],
 ) -> Assignment:
     tests, solution = {}, {}
     for title, notebook in release.items():
@@ -122,8 +123,13 @@ def assemble(
         answers = {key: cell.source for key, cell in models.items() if cell.is_answer}
         if title in solved and answers.keys() == {key for key in cells if cells[key].is_answer}:
             solution[title] = with_sources(notebook, answers)
+    given = files if isinstance(files, DataFiles) else DataFiles(files)
     return Assignment(
-        name, release, tests, solution if len(solution) == len(release) else {}, files
+        name,
+        release,
+        tests,
+        solution if len(solution) == len(release) else {},
+        given,
     )
 
 
@@ -133,7 +139,38 @@ def released(course: Course, name: str) -> Assignment:
 
 
 def last_snapshot(course: Course, name: str) -> Assignment | None:
-    return file_format.load(course.root / ".grader" / name / SNAPSHOT, Assignment)
+    return read_snapshot(course.root / ".grader" / name / SNAPSHOT)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Format 1 was the assignment alone, with the content of all its files."""
+
+    assignment: Assignment
+    digest: str
+    """Kept, since working it out would read all the files."""
+
+
+def snapshot_bytes(assignment: Assignment) -> bytes:
+    """Its files must be `stored`."""
+
+    def listing(files: DataFiles) -> object:
+        return files.held, files.folder.name, files.sizes
+
+    return file_format.dumps(Snapshot(assignment, assignment.digest), listing)
+
+
+def read_snapshot(path: Path) -> Assignment | None:
+    def files(kind: type, listing: Any) -> DataFiles:
+        if isinstance(listing, dict):
+            return DataFiles(listing)
+        held, folder, sizes = listing
+        return DataFiles(held, path.parent / STORE / folder, sizes)
+
+    if snapshot := file_format.load(path, Snapshot, files):
+        vars(snapshot.assignment)["digest"] = snapshot.digest
+        return snapshot.assignment
+    return file_format.load(path, Assignment, files)
 
 
 def released_names(course: Course) -> list[str]:
@@ -203,7 +240,7 @@ def _from_gradebook(course: Course, name: str, outline: Outline) -> Assignment:
         release[title] = notebook
         if paths[1] in found:
             solved[title] = found[paths[1]]
-    files = side_files(source if source.is_dir() else handed_out, course.ignore)
+    files = DataFiles.scan(source if source.is_dir() else handed_out, course.ignore)
     return assemble(name, release, outline.sources, solved, files)
 
 
@@ -225,17 +262,3 @@ def read_course_notebook(path: Path) -> Notebook:
         return read_notebook(path.read_bytes())
     except Unreadable as error:
         raise GraderError(f"{path} cannot be read.\n{error.reason}") from error
-
-
-def side_files(folder: Path, ignore: list[str]) -> dict[str, bytes]:
-    """The files that nbgrader hands out with the notebooks."""
-
-    def wanted(names: list[str]) -> list[str]:
-        return [n for n in sorted(names) if not any(fnmatch(n, p) for p in (*ignore, "*.ipynb"))]
-
-    files = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = wanted(folders)
-        for path in (Path(parent, name) for name in wanted(names)):
-            files[path.relative_to(folder).as_posix()] = path.read_bytes()
-    return files

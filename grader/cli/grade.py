@@ -19,6 +19,7 @@ def release(
     force: Annotated[bool, typer.Option("--force", help="Release it despite faults.")] = False,
 ) -> None:
     """Build the students' version in release/, and publish it if the course has an exchange."""
+    from grader.cli import summary
     from grader.course import clock
     from grader.course.config import Course
     from grader.exchange import operations
@@ -28,7 +29,9 @@ def release(
     course = Course.load()
     name = course.require(assignment)
     deadline = clock.parse_time(course, due) if due else None
-    for fault in build.release(course, name, force):
+    with summary.stages() as progress:
+        faults = build.release(course, name, force, progress)
+    for fault in faults:
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")
     if deadline:

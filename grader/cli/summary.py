@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 LISTED = 20
 BANDS = 5
+LONG_SECONDS = 8
 
 
 def say(text: str = "", colour: str | None = None) -> None:
@@ -40,6 +42,24 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None] | None]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(f"Grading {escape(name)}", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str], None]]:
+    """Shows the stage that a command is at: always on a terminal, and in a log if it takes long."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+
+        with Console(stderr=True).status("") as status:
+            yield status.update
+        return
+    started = time.monotonic()
+
+    def log(stage: str) -> None:
+        if (seconds := time.monotonic() - started) > LONG_SECONDS:
+            print(f"{stage} ({seconds:.0f} s so far)", file=sys.stderr)
+
+    yield log
 
 
 def print_batch(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:

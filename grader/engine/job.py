@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from grader.checks.observation import Observation
 from grader.engine.transcript import Cause, Place
@@ -28,7 +29,8 @@ class Setup:
     tests: tuple[str, ...]
     answers: CodeFacts
     """The global names and the imports of the solution, without its code or its strings."""
-    files: Mapping[str, bytes]
+    files: Mapping[str, bytes | Path]
+    """The content of each of the course's files, or where it lies."""
     landlock: int
     """The version of Landlock to use, or 0 for no sandbox."""
     private: tuple[str, ...] = ()

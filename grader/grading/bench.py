@@ -61,6 +61,7 @@ def open_bench(
     hides_course: bool = True,
 ) -> Iterator[Bench]:
     """Start the engine. Only a student's check of their own notebook need not hide the course."""
+    assignment.files.require_whole()
     limits, setup = limits_of(course), _setup(course, assignment, _landlock(sandbox))
     with ExitStack() as stack:
         threads = jobs or cores()
@@ -116,7 +117,7 @@ def _setup(course: Course, assignment: Assignment, landlock_version: int) -> Set
         given=tuple(text for cell, text in cells if not cell.is_test),
         tests=tuple(text for cell, text in cells if cell.is_test),
         answers=assignment.answers.effects(),
-        files={name: data for name, data in assignment.files.items() if name != VISIBLE_FILE},
+        files={name: at for name, at in assignment.files.sources().items() if name != VISIBLE_FILE},
         landlock=landlock_version,
         private=tuple(str(path.resolve()) for path in (course.root, course.exchange, *folders)),
         readable=tuple(str(course.root / Path(path).expanduser()) for path in settings.readable),

@@ -79,18 +79,16 @@ def own_files(
     assignment: Assignment, work: RepairedSubmission, editable: Collection[str]
 ) -> dict[str, bytes]:
     """The student's files that count. As in nbgrader, the course's own take their place."""
-    given = {PurePosixPath(name) for name in assignment.files}
-    folders = {parent for path in given for parent in path.parents}
+    given = assignment.files
 
-    def counts(path: PurePosixPath) -> bool:
-        if path in given:
+    def counts(name: str) -> bool:
+        path = PurePosixPath(name)
+        if name in given:
             return any(PurePosixPath(part).match(p) for part in path.parts for p in editable)
-        return path not in folders and given.isdisjoint(path.parents)
+        return name not in given.folders and not any(str(up) in given for up in path.parents)
 
     return {
-        name: data
-        for name, data in work.files.items()
-        if name != VISIBLE_FILE and counts(PurePosixPath(name))
+        name: data for name, data in work.files.items() if name != VISIBLE_FILE and counts(name)
     }
 
 
@@ -101,8 +99,10 @@ def edited_files(
     edited = {
         name
         for name, data in work.files.items()
-        if (given := assignment.files.get(name, data)) != data
-        and given.splitlines() != data.splitlines()
+        # Line ends can no more than double a file.
+        if (size := assignment.files.sizes.get(name)) is not None
+        and not assignment.files.has(name, data)
+        and (size > 2 * len(data) + 2 or assignment.files[name].splitlines() != data.splitlines())
     }
     return (
         sorted(edited - {VISIBLE_FILE} - own_files(assignment, work, editable).keys())
@@ -118,12 +118,13 @@ def job_files(
     libraries: Collection[str],
 ) -> tuple[dict[str, bytes], list[str]]:
     """What the notebooks find beside them, and the files left out for posing as a library."""
-    modules = {*libraries, *(name.removesuffix(".py") for name in assignment.files)}
 
     def poses(name: str) -> bool:
         top, _, inner = name.partition("/")
         is_module = inner.startswith("__init__.") or (not inner and top.endswith((".py", ".so")))
-        return is_module and top.partition(".")[0] in modules and name not in assignment.files
+        module, given = top.partition(".")[0], assignment.files
+        is_taken = module in libraries or module in given or f"{module}.py" in given
+        return is_module and is_taken and name not in given
 
     files = {name: data for name, data in own.items() if not poses(name)}
     notebooks = work.notebooks.values()

@@ -7,6 +7,7 @@ from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.files import NOTES_FILE, SECRET_FILE
 from grader.notebook.parse import Unreadable, read_notebook
+from grader.record.handed_back import allowance
 from grader.record.submitted_work import load_submission
 from grader.repair.submission import read_submission
 
@@ -19,12 +20,13 @@ def graded_by_nbgrader(course: Course, assignment: Assignment, student: str) -> 
     try:
         files = load_submission(course, assignment.name, student).files
         folder = course.folder("autograded", assignment.name, student)
-        graded = read_submission(folder, course.ignore).files
+        graded = read_submission(folder, course.ignore, allowance(course, assignment.name)).files
         notebooks = [name for name in assignment.release if f"{name}.ipynb" in files]
         own = [
             path
             for path in files
-            if path not in (*assignment.files, SECRET_FILE, NOTES_FILE)
+            if path not in assignment.files
+            and path not in (SECRET_FILE, NOTES_FILE)
             and not path.endswith(".ipynb")
         ]
         return (

@@ -12,8 +12,10 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets import TraitError
 
+from grader.assignment.data_files import DataFiles
 from grader.course.config import CONFIG_FILE, Course
 from grader.errors import GraderError
+from grader.files import copy_files
 from grader.notebook.document import Cell, Notebook
 from grader.notebook.parse import read_notebook
 from grader.notebook.pictures import shown_attachments
@@ -40,6 +42,7 @@ class Errors(logging.Handler):
 class Generator(GenerateAssignment):  # type: ignore[misc]
     source: Path
     destination: Path
+    with_data: bool
 
     # Not inherited: `nbgrader_plugin.patches` makes GenerateAssignment's call our release.
     start = BaseConverter.start
@@ -51,6 +54,12 @@ class Generator(GenerateAssignment):  # type: ignore[misc]
 
     def init_destination(self, assignment_id: str, student_id: str) -> bool:
         return True
+
+    def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        # nbgrader's own lists a folder once for each of its files.
+        if self.with_data:
+            files = DataFiles.scan(self.source, self.coursedir.ignore)
+            copy_files(self.destination, files.sources())
 
     def _format_dest(self, assignment_id: str, student_id: str, escape: bool = False) -> str:
         return str(self.destination)
@@ -64,7 +73,7 @@ def notebooks_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith("."))
 
 
-def generate(course: Course, name: str, destination: Path) -> Stages:
+def generate(course: Course, name: str, destination: Path, with_data: bool) -> Stages:
     stages, errors = Stages(), Errors()
     log = logging.Logger("release")
     log.addHandler(errors)
@@ -77,7 +86,7 @@ def generate(course: Course, name: str, destination: Path) -> Stages:
     except TraitError as error:
         raise GraderError(f"{CONFIG_FILE} has a bad setting.\n{error}") from error
     generator.source, generator.destination = course.folder("source", name), destination
-    generator.current = generator.source
+    generator.current, generator.with_data = generator.source, with_data
     generator.preprocessors = [*_with_recorders(generator.preprocessors, stages), _clear_remnants]
     try:
         generator.start()

@@ -2,12 +2,13 @@
 
 import os
 import stat
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 
-from grader.file_tree import Refused, digest, is_ordinary, read_tree
+from grader.file_tree import MAX_ENTRIES, Refused, digest, is_ordinary, read_tree
 from grader.files import RECORD_FILES
 from grader.notebook.parse import MAX_BYTES
 
@@ -35,12 +36,36 @@ class Submission:
     """The files that were left out for their size."""
 
 
-def read_submission(folder: Path, ignore: Sequence[str]) -> Submission:
+@dataclass(frozen=True)
+class Allowance:
+    """The course's files. A student who hands them back is not charged for them."""
+
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    entries: int = 0
+    """How many files and folders they make."""
+    is_copy: Callable[[str, Path], bool] = lambda name, path: False
+    """Whether the file at the path, of the same size, is the course's file of that name."""
+
+    def name_of(self, path: str) -> str:
+        """The course's name for a file, which may have been handed in inside further folders."""
+        while path and path not in self.sizes:
+            path = path.partition("/")[2]
+        return path
+
+
+NONE = Allowance()
+
+
+def read_submission(folder: Path, ignore: Sequence[str], given: Allowance = NONE) -> Submission:
     """Raises `OSError` if the machine cannot read a file: that is not the student's fault."""
     files: dict[str, bytes] = {}
     problems: list[str] = []
     oversized: list[str] = []
     refused, size = "", 0
+
+    @cache
+    def has_notebook(prefix: str) -> bool:
+        return any((folder / prefix).glob("*.ipynb"))
 
     def wanted(path: str, status: os.stat_result) -> bool:
         nonlocal size
@@ -52,6 +77,14 @@ def read_submission(folder: Path, ignore: Sequence[str]) -> Submission:
             return False
         if stat.S_ISDIR(status.st_mode):
             return True
+        original = given.name_of(path)
+        # Anywhere but beside the notebook, a copy is the student's own, and may be read there.
+        if original and (path == original or has_notebook(path.removesuffix(original))):
+            if status.st_size == given.sizes[original] and given.is_copy(original, folder / path):
+                return False
+            if size + status.st_size > MAX_TOTAL_BYTES - MAX_BYTES:
+                problems.append(f"{path!r} was left out: the course's own version is used.")
+                return False
         if status.st_size > MAX_BYTES:
             oversized.append(path)
             problems.append(f"{path!r} was left out: it is over {MAX_BYTES // 10**6} MB.")
@@ -62,7 +95,8 @@ def read_submission(folder: Path, ignore: Sequence[str]) -> Submission:
 
     try:
         # The time of handing in counts even if all else is refused.
-        for path, data, _ in read_tree(folder, wanted, first=RECORD_FILES):
+        most = MAX_ENTRIES + given.entries
+        for path, data, _ in read_tree(folder, wanted, first=RECORD_FILES, max_entries=most):
             if data is not None:
                 files[path] = data
     except Refused as refusal:

@@ -151,9 +151,10 @@ def run_cells():
         yield run_cells
 
 
-def test_the_assignments_files_count_towards_the_disk_limit(run_cells):
+def test_the_assignments_files_do_not_count_towards_the_disk_limit(run_cells):
     cells = ["import time", "open('mine', 'wb').write(b'x' * (3 << 20)), time.sleep(0.3)"]
-    assert run_cells(cells, disk_mb=5)[0] == ["", "disk"]
+    assert run_cells(cells, disk_mb=5)[0] == ["", ""]
+    assert run_cells([*cells, cells[1].replace("mine", "more")], disk_mb=5)[0] == ["", "", "disk"]
 
 
 def test_many_empty_files_pass_the_disk_limit(run_cells, monkeypatch):

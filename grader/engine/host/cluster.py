@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -84,7 +85,9 @@ def _run(plugin: str, job: Job) -> Transcript | str:
 class Cluster:
     def __init__(self, address: str, setup: Setup, versions: Mapping[str, str]) -> None:
         self.name = f"grader-{uuid.uuid4().hex}"
-        self.plugin = EnginePlugin(setup, {**versions, "grader": own_code()})
+        # Workers need not share a disk with this machine.
+        files = {n: f.read_bytes() if isinstance(f, Path) else f for n, f in setup.files.items()}
+        self.plugin = EnginePlugin(replace(setup, files=files), {**versions, "grader": own_code()})
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:

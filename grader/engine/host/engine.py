@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import Any
 
 from grader.checks.observation import Observation
-from grader.engine.host.meter import MOST_FILES, Meter, has_room
+from grader.engine.host.meter import MOST_FILES, Meter, Usage, has_room, usage
 from grader.engine.host.slots import Slots
 from grader.engine.host.supervisor import MachineFault, Supervisor
 from grader.engine.job import Comparisons, Job, Limits, Setup, Task
 from grader.engine.transcript import Cause, Checked, Place, Raised, Transcript
-from grader.engine.worker.workdir import remove_tree
+from grader.engine.worker.workdir import ORIGINALS, remove_tree
 from grader.errors import GraderError
 
 MOST_REPLAYS = 64
@@ -84,6 +84,7 @@ class Engine:
         self.lock = threading.Lock()
         self.is_closed = False
         self.greeting: Any = None
+        self.given = Usage()
         self.greeter = threading.Thread(target=self._greet, args=[setup], daemon=True)
         self.greeter.start()
 
@@ -91,6 +92,7 @@ class Engine:
         with suppress(OSError, EOFError), self.control.makefile("rb") as stream:
             self.control.sendall(pickle.dumps(setup))
             self.greeting = pickle.load(stream)
+            self.given = usage(self.scratch / ORIGINALS)
 
     def libraries(self) -> tuple[dict[str, str], list[str]]:
         """The versions of those that are loaded, and the names of those that are missing."""
@@ -139,7 +141,8 @@ class Engine:
                 return transcript
         try:
             with self.slots.take(alone=True):
-                fits = has_room(self.scratch, limits.disk_mb << 20, MOST_FILES)
+                size, files = self.given
+                fits = has_room(self.scratch, size + (limits.disk_mb << 20), files + MOST_FILES)
                 return work(lambda meter: fits or meter.is_over_quota)
         except OSError as error:
             raise MachineFault(f"a notebook could not be started: {error}") from error
@@ -217,7 +220,7 @@ class Engine:
             channel.sendall(pickle.dumps((task, folder, limits)))
             if not (pid := int.from_bytes(leash.recv(4))):
                 raise MachineFault("the process that runs notebooks has ended, or cannot fork")
-            meter = Meter(pid, folder, limits)
+            meter = Meter(pid, folder, limits, self.given)
             supervisor = Supervisor(meter, limits, transcript)
             try:
                 in_lockstep = isinstance(task, Task) and task.in_lockstep

@@ -5,7 +5,9 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -15,6 +17,9 @@ from grader.engine.transcript import Cause
 MOST_FILES = 100_000
 SPARE_BYTES, SPARE_FILES = 16 << 20, 100
 """A disk with less room than this counts as full."""
+SECONDS_PER_FILE = 2e-5
+"""Each file of the course puts off the next count, which would otherwise keep a core busy."""
+SHORTEST_PAUSE = 0.1
 EXIT_SECONDS = 10
 LONGEST_GAP = 1.0
 """A longer time between two readings means that the machine, or this command, was suspended."""
@@ -27,10 +32,32 @@ def has_room(folder: Path, size: int = 0, files: int = 0) -> bool:
     return has_inodes and disk.f_bavail * disk.f_frsize >= size + SPARE_BYTES
 
 
+class Usage(NamedTuple):
+    size: int = 0
+    files: int = 0
+
+
+def usage(folder: Path, most: int = sys.maxsize - 1) -> Usage:
+    """What a folder holds. The count stops once it is past `most`."""
+    size, count, pending = 0, 0, [str(folder)]
+    while pending and count <= most:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in islice(entries, most + 1 - count):
+                    size, count = size + entry.stat().st_blocks * 512, count + 1
+                    pending += [entry.path] if entry.is_dir(follow_symlinks=False) else []
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:  # A folder that is closed to us, or too deep, could hold anything.
+            return Usage(size, most + 1)
+    return Usage(size, count)
+
+
 class Meter:
-    def __init__(self, group: int, folder: Path, limits: Limits) -> None:
-        self.group, self.folder, self.limits = group, folder, limits
-        self.read_at = time.monotonic()
+    def __init__(self, group: int, folder: Path, limits: Limits, given: Usage) -> None:
+        """`given` is the course's own share of the folder, which does not count."""
+        self.group, self.folder, self.limits, self.given = group, folder, limits, given
+        self.read_at = self.disk_read_at = time.monotonic()
         self.tasks: dict[int, tuple[float, float]] = {}
         self.unhindered = self.computed = 0.0
         self.saw_full_disk = self.is_over_quota = False
@@ -82,11 +109,13 @@ class Meter:
         memory = self.limits.memory_mb << 20
         if resident > memory and sum(map(_share_of_memory, processes)) > memory:
             return "memory"
-        return self.read_disk(processes)
+        pause = self.given.files * SECONDS_PER_FILE - SHORTEST_PAUSE
+        return self.read_disk(processes) if self.read_at - self.disk_read_at > pause else None
 
     def read_disk(self, processes: Sequence[psutil.Process] = ()) -> Cause | None:
         self.saw_full_disk |= not has_room(self.folder.parent)
         self.is_over_quota |= self._written(processes) > self.limits.disk_mb << 20
+        self.disk_read_at = time.monotonic()
         return "disk" if self.is_over_quota or self.saw_full_disk else None
 
     def _count_time(self, threads: list[int]) -> None:
@@ -103,26 +132,16 @@ class Meter:
         self.unhindered += min(gap - longest_wait, LONGEST_GAP)
 
     def _written(self, processes: Sequence[psutil.Process]) -> float:
-        size, count, pending = 0, 0, [str(self.folder)]
-        while pending:
-            try:
-                with os.scandir(pending.pop()) as entries:
-                    for entry in entries:
-                        size, count = size + entry.stat().st_blocks * 512, count + 1
-                        pending += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-                        if count > MOST_FILES:
-                            return float("inf")
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError:  # A folder that is closed to us, or too deep, could hold anything.
-                return float("inf")
+        size, count = usage(self.folder, MOST_FILES + self.given.files)
+        if count > MOST_FILES + self.given.files:
+            return float("inf")
         deleted = {}
         for process in processes:
             with suppress(OSError):
                 for link in Path(f"/proc/{process.pid}/fd").iterdir():
                     if not (status := link.stat()).st_nlink:
                         deleted[status.st_ino] = status.st_blocks * 512
-        return size + sum(deleted.values())
+        return size + sum(deleted.values()) - self.given.size
 
 
 def _threads(process: psutil.Process) -> list[int]:

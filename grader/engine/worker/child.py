@@ -73,7 +73,8 @@ def _make_usable(folder: Path) -> bool:
 def _confine(warm: WarmState, writable: list[Path], limits: Limits) -> None:
     # These count per file and per process, and the second counts memory that is only reserved.
     # They refuse the absurd at once. The supervisor holds the totals.
-    ceilings = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits.disk_mb << 20}
+    largest = (limits.disk_mb << 20) + warm.largest_file
+    ceilings = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: largest}
     if sys.platform == "linux":
         ceilings[resource.RLIMIT_DATA] = (2 * limits.memory_mb + 2048) << 20
     for kind, ceiling in ceilings.items():

@@ -21,16 +21,16 @@ from grader.engine.sandbox import shims
 from grader.engine.sandbox.confinement import Sandbox, library_path
 from grader.engine.worker import child
 from grader.engine.worker.warm_state import WarmState
-from grader.engine.worker.workdir import remove_tree
+from grader.engine.worker.workdir import ORIGINALS, remove_tree
 from grader.errors import GraderError
-from grader.files import write_files
+from grader.files import copy_files
 
 
 def prepare(stream: BinaryIO, scratch: Path) -> WarmState:
     setup: Setup = pickle.load(stream)
-    originals = scratch / "course"
+    originals = scratch / ORIGINALS
     originals.mkdir()
-    write_files(originals, setup.files)
+    copy_files(originals, setup.files)
     setup = replace(setup, files=dict.fromkeys(setup.files, b""))  # Memory makes forking slow.
     sys.path[:] = library_path(setup.private)
     sandbox = None

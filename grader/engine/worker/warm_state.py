@@ -24,6 +24,7 @@ CHECK_MODULES = ["grader.checks.recorder", "grader.checks.compare.dispatch"]
 class WarmState:
     def __init__(self, setup: Setup, originals: Path, sandbox: Sandbox | None) -> None:
         self.setup, self.originals, self.sandbox = setup, originals, sandbox
+        self.largest_file = max(((originals / n).stat().st_size for n in setup.files), default=0)
         self.channel = Channel()
         self.shell = start_shell(self.channel)
         self.course = course = code_facts(setup.given + setup.tests)

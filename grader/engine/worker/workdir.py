@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+ORIGINALS = "course"
+"""The folder, beside those of the jobs, with the course's files. Jobs can only read it."""
+
 
 def remove_tree(top: Path) -> None:
     """Remove whatever a submission has left at `top`, however deep and whatever its modes.
