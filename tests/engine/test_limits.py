@@ -17,7 +17,7 @@ from grader.engine.host.engine import Engine
 from grader.engine.job import CodeCell, Job, Limits, Setup
 from grader.engine.sandbox import landlock
 from grader.engine.transcript import Raised
-from grader.grading.plan import limits
+from grader.grading.bench import limits_of
 from grader.notebook.names import CodeFacts
 
 CONFIG = """
@@ -132,7 +132,7 @@ def test_a_cell_keeps_100_000_printed_characters(course, rows):
 @pytest.mark.parametrize(("config", "seconds"), [("", 30), ("c.Execute.timeout = 500", 500)])
 def test_default_limits(tmp_path, config, seconds):
     course = Course.load(make_course(tmp_path, CELLS, config))
-    assert limits(course) == Limits(seconds, max(1200, 10 * seconds), 4096, 1024, 16, 128)
+    assert limits_of(course) == Limits(seconds, max(1200, 10 * seconds), 4096, 1024, 16, 128)
 
 
 @pytest.fixture(scope="module")
