@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import GraderError
-from grader.notebook.file_cells import has_own_checks
 from grader.notebook.names import DEFINITIONS, parse, statement_facts
 from grader.notebook.python_file import first_line
 
 DEFAULT_POINTS = 1.0
 POINTS = re.compile(r"\bmark\.points\b")
+_CHECK = re.compile(r"^\s*@(\w+\.)?check\(", re.MULTILINE)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SET_UP = re.compile(r"(setup|teardown)_(module|function)|(setUp|tearDown)Module")
 
@@ -68,7 +68,7 @@ def beside_checks(text: str) -> list[ast.stmt]:
     while body and isinstance(body[-1], ast.ClassDef):
         body = body[-1].body
     inner: list[ast.stmt] = getattr(body[-1], "body", []) if body else []
-    return inner if any(has_own_checks(ast.unparse(each)) for each in inner) else []
+    return inner if any(_CHECK.search(ast.unparse(each)) for each in inner) else []
 
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

@@ -2,7 +2,8 @@
 
 from grader.checks.api import call, check, expect
 from grader.checks.namespace import shadowed_names
+from grader.checks.program import run_program
 
-__all__ = ["call", "check", "expect"]
+__all__ = ["call", "check", "expect", "run_program"]
 
 shadowed_names.attach()

@@ -4,10 +4,11 @@ import inspect
 import math
 from collections.abc import Callable, Iterable
 from numbers import Real
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from grader.checks import runner
 from grader.checks.cases.pools import MOST_CASES
+from grader.checks.pytest_checks import as_test, is_pytest_test
 from grader.checks.rules import (
     CONSTRUCTS,
     Bound,
@@ -40,12 +41,13 @@ def check(
     uses: Iterable[str] = (),
     forbid: Iterable[str] = (),
     cases: int = 0,
-) -> Callable[[Callable[..., object]], None]:
+) -> Callable[[Callable[..., object]], Any]:
     """Run the function below as one check, right where it is defined.
 
     `weight` is its share of the cell's points, `hint` is shown when it fails, `uses` names the
     earlier answers it builds on, and `forbid` the modules or functions that may not do the work.
     With `cases`, the function takes `draw` and runs that many times, on generated inputs.
+    Above a test in a pytest file, it runs when pytest calls that test.
     """
     if not isinstance(name, str) or not name.strip():
         raise BrokenCheck('A check needs a name.\nWrite @check("What it tests") above def _():')
@@ -63,7 +65,7 @@ def check(
             )
         runner.dispatch(runner.Check(name, *options, body, cases), _show)
 
-    return run
+    return lambda body: as_test(body, run, bool(cases)) if is_pytest_test(body) else run(body)
 
 
 def _show(check: runner.Check) -> None:

@@ -59,6 +59,12 @@ class Why(StrEnum):
     STUB = auto(), "Not answered yet. Put your code in place of the `raise` line."
     ASSERTION = auto(), "Your result is not what the test expects."
     NOT_RAISED = auto(), "The check expected an error or a warning that your code did not raise."
+    OUT_OF_INPUT = (
+        auto(),
+        "The program asks for more input than it was given. Look at when it stops reading.",
+    )
+    ENDLESS_OUTPUT = auto(), "The program prints without end. Look for an endless loop."
+    PROGRAM_NOT_RUN = auto(), "Run the program's cell first, with its `# program:` line in it."
 
     # The check or the test as a whole.
     FORBIDDEN = (
@@ -210,6 +216,9 @@ _OWN_KINDS = {
     "NotImplementedError": Why.STUB,
     "AssertionError": Why.ASSERTION,
     "Failed": Why.NOT_RAISED,
+    "OutOfInput": Why.OUT_OF_INPUT,
+    "EndlessOutput": Why.ENDLESS_OUTPUT,
+    "ProgramNotRun": Why.PROGRAM_NOT_RUN,
 }
 
 

@@ -15,6 +15,7 @@ from grader.checks.failure_messages import Reason, Why, error_name, error_reason
 from grader.checks.introspection import origins
 from grader.checks.namespace import current_shell
 from grader.checks.observation import Observation
+from grader.checks.pytest_checks import current_case, is_under_pytest
 from grader.checks.runner import Check, CheckRun, run_check
 from grader.checks.structure.constructs import Source, folder_reader
 from grader.checks.values import model
@@ -30,19 +31,34 @@ def show(check: Check) -> None:
             "This check needs grader's judge, which stock nbgrader does not have.\n"
             "Run `grader grade` instead of `nbgrader autograde`."
         )
+    if is_under_pytest(check.body):
+        _report_to_pytest(replace(check, name=check.name + current_case()))
+    elif verdict := _judged(check, _folder()):
+        _print(verdict)
+
+
+def _report_to_pytest(check: Check) -> None:
+    import pytest
+
+    above = Path(check.body.__code__.co_filename).parents
+    folder = next((each for each in above if (each / visible_references.FILE).is_file()), Path())
+    if (verdict := _judged(check, folder)) and not verdict.passed:
+        pytest.fail(verdict.text(), pytrace=False)
+
+
+def _judged(check: Check, folder: Path) -> Verdict | None:
+    """None if there is nothing to compare with yet, and the check is sound."""
     try:
-        file = _file()
+        file = _file(folder)
         references = None if file is None else _load(file)
     except visible_references.Unusable as error:
-        _print(Verdict(check.name).failed(Reason(Why.TEXT, (str(error),))))
-        return
+        return Verdict(check.name).failed(Reason(Why.TEXT, (str(error),)))
     if file is None or references is None:
-        _preview(check)
-    elif (expected := references.get(check.identity)) is None:
-        _print(Verdict(check.name).failed(Reason(Why.EDITED_CHECK)))
-    else:
-        pools = visible_references.pools(file) if check.cases else EXAMPLES
-        _print(_verdict(check, _run(check, rules=False, pools=pools), expected))
+        return _preview(check, folder)
+    if (expected := references.get(check.identity)) is None:
+        return Verdict(check.name).failed(Reason(Why.EDITED_CHECK))
+    pools = visible_references.pools(file) if check.cases else EXAMPLES
+    return _verdict(check, _run(check, rules=False, pools=pools), expected, folder)
 
 
 def _history() -> list[str]:
@@ -68,12 +84,13 @@ def _run(check: Check, *, rules: bool, pools: Pools = EXAMPLES) -> CheckRun:
     return run
 
 
-def _preview(check: Check) -> None:
-    """Show the instructor what releasing would record."""
+def _preview(check: Check, folder: Path) -> Verdict | None:
+    """Show the instructor what releasing would record, or else return what is wrong."""
     run = _run(check, rules=True)
-    if not (verdict := _verdict(check, run, run.observations)).passed:
-        _print(verdict)
-        return
+    if not (verdict := _verdict(check, run, run.observations, folder)).passed:
+        return verdict
+    if is_under_pytest(check.body) and run.observations:
+        sys.modules["pytest"].skip(f"no verdict: {visible_references.FILE} is not here")
     lines = [f"○ {check.name} (no verdict: {visible_references.FILE} is not here)"]
     lines += [
         f"for {text}".replace("\n", "\n  ") for case in run.cases[:1] for _, text in case.calls
@@ -88,13 +105,16 @@ def _preview(check: Check) -> None:
     if more := recorded[1 if run.cases else _SHOWN_VALUES :]:
         lines.append(f"and {len(more)} more")
     print("\n  ".join(lines), flush=True)
+    return None
 
 
 def _is_of_arguments(observation: Observation) -> bool:
     return isinstance(rules.loads(observation.rule)[1], rules.Unchanged)
 
 
-def _verdict(check: Check, run: CheckRun, expected: tuple[Observation, ...]) -> Verdict:
+def _verdict(
+    check: Check, run: CheckRun, expected: tuple[Observation, ...], folder: Path
+) -> Verdict:
     verdict = Verdict(check.name, hint=check.hint)
     if isinstance(run.error, rules.BrokenCheck):
         verdict = Verdict(check.name).failed(Reason(Why.TEXT, (str(run.error),)))
@@ -102,7 +122,7 @@ def _verdict(check: Check, run: CheckRun, expected: tuple[Observation, ...]) -> 
         verdict = Verdict(check.name).failed(Reason(Why.STUB))
     elif run.error is not None:
         verdict = verdict.failed(error_reason(error_name(run.error)), _detail(run.error, check))
-    source = Source(_history(), folder_reader(_folder()))
+    source = Source(_history(), folder_reader(folder))
     pairs = zip(run.observations, expected, strict=False)
     mismatches = [compare(source.observe(got.value, each), each) for got, each in pairs]
     if run.cases and not (run.forbidden or isinstance(run.error, NotImplementedError)):
@@ -141,8 +161,8 @@ def _print(verdict: Verdict) -> None:
     print(verdict.text(), file=sys.stdout if verdict.passed else sys.stderr, flush=True)
 
 
-def _file() -> bytes | None:
-    for folder in (_folder(), "."):
+def _file(home: Path) -> bytes | None:
+    for folder in (home, "."):
         if (path := Path(folder, visible_references.FILE)).is_file():
             return path.read_bytes()
     if os.environ.get("NBGRADER_EXECUTION") == "validate" and _is_release():

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from grader.checks.introspection.origins import is_local
 from grader.checks.namespace import current_shell
 from grader.checks.rules import BrokenCheck
 from grader.notebook.file_cells import program_name
@@ -52,7 +53,7 @@ def run_program(
     terminal = _Terminal(lines.splitlines() if isinstance(lines, str) else map(str, lines))
     # In a kernel, IPython's `exit` would end the kernel.
     names |= {"__name__": "__main__", "exit": sys.exit, "quit": sys.exit}
-    with _attached(terminal, [name, *map(str, arguments)]):
+    with _attached(terminal, [name, *map(str, arguments)]), _modules_as_saved():
         try:
             exec(code, names)
         except SystemExit:
@@ -172,3 +173,17 @@ def _attached(terminal: _Terminal, argv: list[str]) -> Iterator[None]:
     finally:
         for (module, attribute), value in before.items():
             setattr(module, attribute, value)
+
+
+@contextmanager
+def _modules_as_saved() -> Iterator[None]:
+    """A notebook's kernel would go on using a module that the student has edited since."""
+    is_kernel = hasattr(current_shell(), "kernel")
+    own = [
+        name for name in list(sys.modules) if is_kernel and name != "__main__" and is_local(name)
+    ]
+    before = {name: sys.modules.pop(name) for name in own}
+    try:
+        yield
+    finally:
+        sys.modules.update(before)

@@ -15,7 +15,6 @@ KEY = "grader"
 Kind = Literal["module", "script", "suite", "test", "heading", "program"]
 WHOLE = -1
 _PROGRAM = re.compile(r"^#[ \t]*program:[ \t]*([\w-]+)[ \t]*$", re.MULTILINE | re.IGNORECASE)
-_CHECK = re.compile(r"^[ \t]*@(\w+\.)?check\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,11 +44,6 @@ class FilePart:
 def program_name(source: str) -> str:
     """From the last line that reads `# program: name`."""
     return str(["", *_PROGRAM.findall(source)][-1])
-
-
-def has_own_checks(test: str) -> bool:
-    """A pytest test that has none counts as one check itself."""
-    return bool(_CHECK.search(test))
 
 
 def part_of(cell: Cell) -> FilePart | None:

@@ -1,7 +1,7 @@
 """Take the solutions and the hidden tests out of the Python files of a release."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from grader.assignment.pytest_file import POINTS, is_conftest, is_test_file, read_tests
@@ -13,73 +13,68 @@ from grader.notebook.python_file import read_source
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 HIDDEN_PATH = re.compile(r"(?<![a-z])hidden(?![a-z])", re.IGNORECASE)
-SETTINGS_FILES = (
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    "pyproject.toml",
-    "tox.ini",
-    "setup.cfg",
-)
-SETTINGS = "[pytest]\npythonpath = .\nmarkers =\n    points(n): what the test is worth\n"
+SETTINGS_FILES = {"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini"}
+SETTINGS = b"[pytest]\npythonpath = .\nmarkers =\n    points(n): what the test is worth\n"
+PLUGIN = '\n\n\npytest_plugins = ["grader.checks.pytest_plugin"]  # It makes expect() work.'
+Changes = dict[str, bytes | None]
+"""What students get in place of the source's file. None if they get no such file."""
 
 
-def strip_python_files(course: Course, folder: Path) -> PythonFiles:
-    """Rewrite the files in the draft of a release. Those without markers or points stay as is."""
-    paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.py"))
-    texts = {
-        path: read_source((folder / path).read_bytes())
-        for path in paths
-        if (folder / path).is_file()
-    }
+def read_python_files(course: Course, files: Mapping[str, bytes]) -> PythonFiles:
+    """The files with solution regions, hidden tests or points. Any other is just a course file."""
     stub = course.option("code_stub", {}, "ClearSolutions").get("python", STUB)
     solution = _delimiters(course, "ClearSolutions", "solution", "SOLUTION")
     hidden = _delimiters(course, "ClearHiddenTests", "test", "HIDDEN TESTS")
     answers, tests = dict[str, Versions](), dict[str, Versions]()
-    for path, text in texts.items():
+    for path in sorted(path for path in files if path.endswith(".py")):
+        text = read_source(files[path])
         if is_test_file(path) or is_conftest(path):
-            tests[path] = Versions("\n".join(_stripped(path, text, hidden, "")), text)
-        elif (public := "\n".join(_stripped(path, text, solution, stub))) != text:
+            tests[path] = Versions(_stripped(path, text, hidden, ""), text)
+        elif (public := _stripped(path, text, solution, stub)) != text:
             answers[path] = Versions(public, text)
     marked = {
-        path
-        for path, each in tests.items()
-        if each.public != each.whole or POINTS.search(each.whole)
+        path for path, (public, whole) in tests.items() if public != whole or POINTS.search(whole)
     }
     if marked or answers:
         marked |= set(filter(HIDDEN_PATH.search, tests))
     if marked:
         marked |= set(filter(is_conftest, tests))
-    suites = {path: _as_handed_out(path, tests[path]) for path in sorted(marked)}
-    for path, (public, whole) in (answers | suites).items():
+    return PythonFiles(answers, {path: _as_suite(path, tests[path]) for path in sorted(marked)})
+
+
+def handed_out(python: PythonFiles, files: Mapping[str, bytes]) -> Changes:
+    changes: Changes = {}
+    for path, (public, whole) in {**python.answers, **python.suites}.items():
+        if path in python.suites and is_test_file(path) and public:
+            public += PLUGIN * ("expect(" in public and "pytest_plugins" not in public)
+            if not any(name in files for name in SETTINGS_FILES):
+                changes["pytest.ini"] = SETTINGS
         if public != whole:
-            _write(folder, path, public)
-    is_visible = any(each.public for path, each in suites.items() if is_test_file(path))
-    if is_visible and not any((folder / name).exists() for name in SETTINGS_FILES):
-        (folder / "pytest.ini").write_text(SETTINGS)
-    return PythonFiles(answers, suites)
+            changes[path] = f"{public}\n".encode() if public or path in python.answers else None
+    return changes
 
 
-def _as_handed_out(path: str, file: Versions) -> Versions:
+def write_changes(folder: Path, changes: Changes) -> None:
+    for name, data in changes.items():
+        path = folder / name
+        path.unlink(missing_ok=True)
+        if data is not None:
+            path.write_bytes(data)
+        while (path := path.parent) != folder and not any(path.iterdir()):
+            path.rmdir()
+
+
+def _as_suite(path: str, file: Versions) -> Versions:
     """A file is not handed out if its path says that it is hidden, or if all of its tests are."""
+    if HIDDEN_PATH.search(path):
+        return Versions("", file.whole)
     if parse(file.whole) and not parse(file.public):
         raise GraderError(
             f"{path} is not valid Python without its hidden tests.\n"
             "Put the markers around whole tests, and around a whole class if all of it is hidden."
         )
     has_no_tests = is_test_file(path) and not read_tests(path, file.public)
-    return Versions("", file.whole) if HIDDEN_PATH.search(path) or has_no_tests else file
-
-
-def _write(folder: Path, path: str, text: str) -> None:
-    target = folder / path
-    mode = target.stat().st_mode
-    target.unlink()
-    if text:
-        target.write_text(f"{text.rstrip()}\n", encoding="utf-8", newline="\n")
-        target.chmod(mode)
-    while not text and (target := target.parent) != folder and not any(target.iterdir()):
-        target.rmdir()
+    return Versions("", file.whole) if has_no_tests else file
 
 
 def _delimiters(course: Course, step: str, option: str, default: str) -> tuple[str, str]:
@@ -90,9 +85,12 @@ def _delimiters(course: Course, step: str, option: str, default: str) -> tuple[s
     return begin, end
 
 
-def _stripped(path: str, text: str, delimiters: tuple[str, str], stub: str) -> Iterator[str]:
-    """The lines, with the stub for each region. Only a line of comment can be a delimiter."""
-    begin, end = delimiters
+def _stripped(path: str, text: str, delimiters: tuple[str, str], stub: str) -> str:
+    return "\n".join(_kept_lines(path, text, *delimiters, stub)).rstrip("\n")
+
+
+def _kept_lines(path: str, text: str, begin: str, end: str, stub: str) -> Iterator[str]:
+    """The stub takes the place of each region. Only a line of comment can be a delimiter."""
     opened = 0
     for number, line in enumerate(text.split("\n"), 1):
         comment = line if line.lstrip().startswith("#") else ""

@@ -7,6 +7,7 @@ import numpy as np
 from grader.checks import rules
 from grader.checks.compare import containers, fingerprint, frames, partitions, plots, requirements
 from grader.checks.compare.difference import Differs, wrong_type
+from grader.checks.compare.line_diff import line_diff
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.introspection.predicates import rebuild
 from grader.checks.observation import Observation
@@ -102,6 +103,9 @@ def _detail(difference: Differs, rule: rules.Rule, got: Value, expected: Value) 
         return shorten(difference.note)
     if isinstance(rule, rules.Unchanged):
         return shorten(f"changed: {', '.join(map(str, views.items(got)[:10]))}")
+    is_text = isinstance(got, str) and not isinstance(rule, rules.Satisfies)
+    if is_text and isinstance(expected, str) and "\n" in f"{got}{expected}":
+        return line_diff(str(got), expected)
     lines = [f"got:      {excerpt(got)}"]
     if not isinstance(rule, rules.Satisfies):
         lines.append(f"expected: {excerpt(expected)}{_allowance(rule)}")

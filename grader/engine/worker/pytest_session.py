@@ -12,6 +12,8 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
+from grader.checks import pytest_plugin
+
 UNUSED_PLUGINS = """
     cacheprovider stepwise faulthandler junitxml pastebin doctest unraisableexception
     threadexception setuponly setupplan helpconfig
@@ -41,6 +43,7 @@ class PytestSession:
         config._do_configure()
         config.pluginmanager.unregister(name="terminalreporter")
         config.pluginmanager.register(self)
+        config.pluginmanager.register(pytest_plugin)
         config.hook.pytest_sessionstart(session=self.session)
 
     def add_fixtures(self, module: ModuleType) -> None:
