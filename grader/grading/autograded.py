@@ -28,7 +28,7 @@ def draft_autograded(
     student: str,
     notebooks: Mapping[str, Notebook],
     own: Mapping[str, bytes],
-    given: DataFiles | None = None,
+    given: DataFiles,
 ) -> Path:
     """Write the folder beside its place. Files that the run made are left out: nbgrader hands
     side files to the student, and those could hold hidden inputs."""
@@ -38,7 +38,6 @@ def draft_autograded(
         trusted = {assignment.text(name, cell) for cell in cells if cell.cell_type != "code"}
         data = msgspec.json.encode(make_safe(notebook, trusted).as_json())
         files[f"{name}.ipynb"] = msgspec.json.format(data, indent=1) + b"\n"
-    given = assignment.files if given is None else given
     files = {**(given.held if _is_linked(given) else given), **files}
     default = 664 if course.is_group_shared else 444
     mode = course.option("permissions", default, "Autograde", "BaseConverter")

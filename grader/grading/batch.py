@@ -20,7 +20,7 @@ from grader.gradebook import releases
 from grader.gradebook.entries import Entry
 from grader.gradebook.groups import GroupWork
 from grader.gradebook.students import enrolled
-from grader.grading.autograded import draft_autograded
+from grader.grading.autograded import draft_autograded, shared_files
 from grader.grading.bench import Sandboxing
 from grader.grading.doubts.partners_work import Tried, with_rivals
 from grader.grading.parallel import in_parallel
@@ -122,6 +122,7 @@ class BatchRun:
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)
         self.environment = environment_digest(course, name, is_confined=sandbox != "off")
+        self.given = self.assignment.files
         self.decided: dict[str, Entry] = {}
         self.disputed: dict[str, tuple[GroupWork, datetime | None]] = {}
         """By sender, the work of groups that handed in several versions, and its deadline."""
@@ -181,6 +182,7 @@ class BatchRun:
                 )
                 return None
 
+        self.given = shared_files(self.course, self.assignment)
         drafts, committed_at = list[Uncommitted](), time.monotonic()
         progress(0, len(students))
         attempts = in_parallel(attempt, students, pipeline.bench.jobs, in_order=False)
@@ -215,7 +217,7 @@ class BatchRun:
         if timestamp is None:
             records.pop(TIMESTAMP_FILE, None)  # The Formgrader would fail on it.
         files = graded.files | records
-        folder = draft_autograded(course, assignment, student, graded.notebooks, files)
+        folder = draft_autograded(course, assignment, student, graded.notebooks, files, self.given)
         result = replace(graded.result, environment=self.environment)
         if student in self.disputed:
             result = self._among_rivals(pipeline, result, timestamp)

@@ -8,6 +8,7 @@ import time
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.record.group_work import sender_of
+from grader.record.handed_back import allowance
 from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission, read_submission
 
@@ -16,7 +17,8 @@ SECOND = 10**9
 
 
 def load_submission(course: Course, name: str, student: str) -> Submission:
-    return read_submission(course.folder("submitted", name, student), course.ignore)
+    folder = course.folder("submitted", name, student)
+    return read_submission(folder, course.ignore, allowance(course, name))
 
 
 def load_work(course: Course, assignment: Assignment, student: str) -> RepairedSubmission:
@@ -32,12 +34,13 @@ def stamp(course: Course, name: str, student: str) -> str:
     """
     now, pending = time.time_ns(), [str(course.folder("submitted", name, student))]
     seen: list[object] = [course.ignore]
+    most = MOST_STAMPED + allowance(course, name).entries
     while pending:
         path = pending.pop()
         status = os.lstat(path)
         # A second write within one tick of the file system's clock would leave the same time.
         tick = SECOND // 50 if status.st_ctime_ns % SECOND else 2 * SECOND
-        if now - status.st_ctime_ns < tick or len(seen) + len(pending) > MOST_STAMPED:
+        if now - status.st_ctime_ns < tick or len(seen) + len(pending) > most:
             return ""
         seen.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
         if stat.S_ISDIR(status.st_mode):
