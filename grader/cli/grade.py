@@ -17,6 +17,9 @@ def release(
         str | None, typer.Option(metavar="TIME", help="In the course's time zone.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Release it despite faults.")] = False,
+    accept: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Accept this one finding, for good.")
+    ] = None,
 ) -> None:
     """Build the students' version in release/, and publish it if the course has an exchange."""
     from grader.cli import summary
@@ -30,7 +33,7 @@ def release(
     name = course.require(assignment)
     deadline = clock.parse_time(course, due) if due else None
     with summary.stages() as progress:
-        faults = build.release(course, name, force, progress)
+        faults = build.release(course, name, force, progress, accept or ())
     for fault in faults:
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")

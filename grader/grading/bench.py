@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from grader.assignment.snapshot import Assignment
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.course.config import CONFIG_FILE, Course, Step
+from grader.course.nbgrader_settings import EXECUTE
 from grader.course.settings import Grader
 from grader.engine.host.engine import Engine
 from grader.engine.job import Job, Limits, Setup
@@ -89,7 +90,7 @@ def open_bench(
 
 def limits_of(course: Course) -> Limits:
     settings = course.settings(Grader)
-    seconds = course.option("timeout", CELL_TIMEOUT, "Execute", "ExecutePreprocessor")
+    seconds = course.option("timeout", CELL_TIMEOUT, *EXECUTE)
     if seconds is not None and not isinstance(seconds, int | float):
         raise GraderError(f"{CONFIG_FILE} sets the timeout to {seconds!r}.\nGive it in seconds.")
     seconds = max(seconds or 0, 0)  # To nbgrader, None and -1 mean no limit.
@@ -131,6 +132,6 @@ def _landlock(sandboxing: Sandboxing) -> int:
     if reason and sandboxing == "required":
         raise GraderError(
             f"submissions cannot be confined here: {reason}.\n"
-            "Grade on a newer Linux, or pass --no-sandbox to give them all of your own rights."
+            "Or pass --no-sandbox, which gives them all of your own rights."
         )
     return 0 if reason or sandboxing == "off" else landlock.version()

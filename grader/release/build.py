@@ -1,7 +1,7 @@
 """Build a release, vet it, and only then put it in the place of the last one."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from grader.gradebook.releases import save_solution_scores
 from grader.grading.pipeline import open_pipeline
 from grader.notebook.document import Notebook
 from grader.record.transactions import editing
+from grader.release import accepted
 from grader.release.commit import record_release
 from grader.release.leaks import leaks
 from grader.release.validate import vet
@@ -40,6 +41,10 @@ def _build(
     from grader.release.generator import generate, notebooks_in
 
     source = course.folder("source", name)
+    if "+" in name:
+        raise GraderError(
+            f"nbgrader allows no + in an assignment's name.\nRename the folder {source}."
+        )
     if not [read_course_notebook(path) for path in notebooks_in(source)]:
         raise GraderError(f"{source} has no notebook.\nPut the assignment's notebooks there.")
     stages = generate(course, name, folder, with_data)
@@ -57,8 +62,12 @@ def release(
     name: str,
     force: bool = False,
     progress: Callable[[str], None] = lambda stage: None,
+    accept: Collection[str] = (),
 ) -> list[str]:
-    """Returns the faults that `force` overrode. `progress` is told of each stage."""
+    """Returns warnings, and the faults that `force` overrode. `progress` is told of each stage.
+
+    `accept` has the codes of findings that are not to count, now and in later releases.
+    """
     destination = course.folder("release", name)
     with lock(course, name), drafting(destination) as draft:
         progress("Building the students' version")
@@ -72,6 +81,8 @@ def release(
             found, references = vet(pipeline, known)
         progress("Searching for solutions in what students receive")
         faults += [*found, *leaks(assignment)]
+        accepted.accept(course, name, faults, accept)
+        faults = accepted.unaccepted(course, name, faults)
         _refuse(name, faults, force)
         progress("Keeping a snapshot")
         files = assignment.files
@@ -87,17 +98,26 @@ def release(
                 f"{grade_id} is gone, and its marks and comments would stay only in the log"
                 for grade_id in record_release(edit, assignment, tested)
             ]
-            _refuse(name, faults, force)
+            _refuse(name, faults, force, can_accept=False)
             save_solution_scores(edit.connection, name, pipeline.solution.scores)
         snapshot.replace(snapshot.with_name(SNAPSHOT))
         replace_folder(draft, destination)
         files.remove_other_copies()
-    return faults
+    source = course.folder("source", name)
+    nested = (path.relative_to(source) for path in sorted(source.glob("*/**/*.ipynb")))
+    return faults + [
+        f"{path.as_posix()} is left out, as nbgrader takes no notebook from a sub-folder"
+        for path in nested
+        if not any(part.startswith(".") for part in path.parts)
+    ]
 
 
-def _refuse(name: str, faults: list[str], force: bool) -> None:
+def _refuse(name: str, faults: list[str], force: bool, *, can_accept: bool = True) -> None:
     if faults and not force:
-        listed = "".join(f"- {fault}\n" for fault in faults)
+        codes = (f"[{accepted.code_of(fault)}] " * can_accept for fault in faults)
+        listed = "".join(f"- {code}{fault}\n" for code, fault in zip(codes, faults, strict=True))
+        accept = " accept a finding with --accept CODE," * can_accept
         raise GraderError(
-            f"{name} was not released:\n{listed}Mend the source, or release it anyway with --force."
+            f"{name} was not released:\n{listed}"
+            f"Mend the source,{accept} or release it anyway with --force."
         )

@@ -3,6 +3,7 @@
 import copy
 import json
 import logging
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets import TraitError
 
 from grader.assignment.data_files import DataFiles
-from grader.course.config import CONFIG_FILE, Course
+from grader.course.config import CONFIG_FILE, Course, importable
 from grader.errors import GraderError
 from grader.files import copy_files
 from grader.notebook.document import Cell, Notebook
@@ -31,12 +32,14 @@ class Stages:
 
 
 class Errors(logging.Handler):
+    """nbgrader logs the exception that stops it, and raises another that says nothing."""
+
     def __init__(self) -> None:
         super().__init__(logging.ERROR)
-        self.messages: list[str] = []
+        self.first: BaseException | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage().strip())
+        self.first = self.first or sys.exception()
 
 
 class Generator(GenerateAssignment):  # type: ignore[misc]
@@ -81,6 +84,7 @@ def generate(course: Course, name: str, destination: Path, with_data: bool) -> S
     config.CourseDirectory.update(root=str(course.root), assignment_id=name)
     config.CourseDirectory.update(student_id=".", notebook_id="*")
     config.GenerateAssignment.no_database = True
+    config.ClearMarkScheme.check_attachment_leakage = False  # `_clear_remnants` takes them out.
     try:
         generator = Generator(CourseDirectory(config=config), config=config, log=log)
     except TraitError as error:
@@ -89,10 +93,12 @@ def generate(course: Course, name: str, destination: Path, with_data: bool) -> S
     generator.current, generator.with_data = generator.source, with_data
     generator.preprocessors = [*_with_recorders(generator.preprocessors, stages), _clear_remnants]
     try:
-        generator.start()
+        with importable(course.root):
+            generator.start()
     except NbGraderException as error:
-        traces = [text for text in errors.messages if text.startswith("Traceback")]
-        cause = _cause(traces[0]) if traces else str(error)
+        if isinstance(errors.first, OSError):
+            raise errors.first from None
+        cause = " ".join(str(errors.first or error).split())
         raise GraderError(
             f"nbgrader cannot release {generator.current}: {cause}\nMend it and release again."
         ) from error
@@ -101,13 +107,6 @@ def generate(course: Course, name: str, destination: Path, with_data: bool) -> S
             "c.GenerateAssignment.preprocessors lacks ClearSolutions or SaveCells.\nPut them back."
         )
     return stages
-
-
-def _cause(traceback: str) -> str:
-    """The first exception's message."""
-    said = (line for line in traceback.splitlines()[1:] if line and not line.startswith(" "))
-    line = next(said, "")
-    return line.partition(": ")[2] or line
 
 
 def _clear_remnants(notebook: Any, resources: Any) -> tuple[Any, Any]:

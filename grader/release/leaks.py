@@ -57,8 +57,11 @@ def _wholes(assignment: Assignment) -> Iterator[tuple[str, str, Cell, str]]:
 
 
 def _secrets(assignment: Assignment) -> Iterator[tuple[tuple[str, str], set[str]]]:
+    cells = (cell for notebook in assignment.release.values() for cell in notebook.cells)
+    visible = "".join(squeeze(cell.source) for cell in cells if cell.is_test)
     for name, what, whole, released in _wholes(assignment):
-        public = squeeze(released)
+        # A line that a visible test has too is a way of testing, and gives nothing away.
+        public = squeeze(released) + (visible if whole.is_test else "")
         lines = whole.source.splitlines()
         squeezed = (squeeze(line) for line in lines if not line.strip().startswith(NO_SECRET))
         secret = {line for line in squeezed if line not in public}
