@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -173,10 +174,10 @@ def read_snapshot(path: Path) -> Assignment | None:
     return file_format.load(path, Assignment, files)
 
 
-def released_names(course: Course) -> list[str]:
+def released_names(course: Course, within: database.Connection | None = None) -> list[str]:
     """By due date. One that was given up before anybody handed it in is not among them."""
     try:
-        with database.connect(course) as connection:
+        with nullcontext(within) if within else database.connect(course) as connection:
             known = releases.assignment_names(connection)
     except database.NoGradebook:
         known = {}

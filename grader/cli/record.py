@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from grader.cli.confirmation import changing
 from grader.errors import GraderError
 
 app = typer.Typer()
@@ -93,6 +94,9 @@ def extend(
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help='The new deadline: "2030-07-03 12:00".')
     ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="N", help="A time limit of their own, in all.")
+    ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take the extension back.")] = False,
     group: Annotated[bool, typer.Option("--group", help="Also for their partners.")] = False,
 ) -> None:
@@ -103,19 +107,27 @@ def extend(
     from grader.gradebook.students import find_student
     from grader.record import schedule
     from grader.record.groups import read_groups
+    from grader.term.provisions import set_time_limit
 
-    if [days + hours > 0, until is not None, remove].count(True) != 1:
-        raise typer.BadParameter("give --days and/or --hours, or --until, or --remove.")
+    if [days + hours > 0, until is not None, minutes is not None, remove].count(True) != 1:
+        raise typer.BadParameter("give --days and/or --hours, or --until, --minutes or --remove.")
     course = Course.load()
     name = course.require(assignment)
     moment = None if until is None else clock.parse_time(course, until)
     person = find_student(course, name, student)
     own = read_groups(course, name).get(person.id)
     partners = own.partners(person.id) if own else []
-    for each in (person.id, *partners * group):
-        deadline = schedule.extend(course, name, each, days=days, hours=hours, until=moment)
-        who = person if each == person.id else each
-        typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {who}.")
+    students = [person.id, *partners * group]
+    if minutes is not None or (remove and schedule.schedule_of(course, name).window.minutes):
+        with changing(course, students, yes=True) as change:
+            for each in students:
+                set_time_limit(change, name, each, minutes)
+    for each in students:
+        if minutes is None and not (remove and schedule.schedule_of(course, name).due is None):
+            schedule.extend(course, name, each, days=days, hours=hours, until=moment)
+        if deadline := schedule.standings(course, name, [each])[each].timing.deadline:
+            who = person if each == person.id else each
+            typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {who}.")
     update_students(course)
     if partners and not group:
         typer.echo(f"It does not hold for {', '.join(partners)}. For the whole group, add --group.")

@@ -13,6 +13,10 @@ from grader.errors import GraderError
 WRITTEN = re.compile(rb"(2\d{3}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}) UTC")
 
 
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def timezone(course: Course) -> ZoneInfo:
     name = course.settings(Deadlines).timezone or course.option(
         "timezone", "UTC", "NbGraderAPI", "Exchange"

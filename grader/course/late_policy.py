@@ -24,13 +24,14 @@ class LatePolicy:
     """The name of the course's own class of nbgrader's plug-in."""
 
     @classmethod
-    def configured(cls, course: Course) -> "LatePolicy":
+    def configured(cls, course: Course, late: dict[str, float] | None = None) -> "LatePolicy":
+        """`late` stands in for that table of term.toml."""
         values = course.settings(Deadlines).trait_values(config=True)
         values |= {"timezone": str(clock.timezone(course)), "plugin": plugin_name(course)}
         method = course.option("penalty_method", "none", "LateSubmissionPlugin")
         if method == "zero" and not values["plugin"]:
             values |= {"percent_per_day": 100, "max_percent": 100}
-        values |= late_settings(course)
+        values |= late_settings(course) if late is None else late
         return cls(**values)
 
     def is_late(self, submitted: datetime | None, deadline: datetime | None) -> bool:

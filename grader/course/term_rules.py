@@ -44,6 +44,10 @@ class Rules(Struct, frozen=True):
     """Each grade with the least percentage that earns it."""
 
     @property
+    def has_final_grades(self) -> bool:
+        return bool(self.categories or self.scale or self.pass_mark is not None)
+
+    @property
     def imported(self) -> dict[str, float]:
         return {
             name: most for one in self.categories.values() for name, most in one.imported.items()

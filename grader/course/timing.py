@@ -1,7 +1,7 @@
 """When an assignment is due for one student, and what their lateness costs."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -75,7 +75,8 @@ class Schedule:
     late_work: Mapping[str, HandIn] = field(default_factory=dict)
     """What was recorded as handed in after the due date. Read only if the term has slip days."""
     extensions: Mapping[str, timedelta] = field(default_factory=dict)
-    """Read only then, too."""
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The members of each student's group. Like `extensions`, read only then too."""
     is_collected: bool = True
     """False while it is released and the record has nobody's work."""
     others: tuple["Schedule", ...] = ()

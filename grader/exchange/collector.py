@@ -14,18 +14,21 @@ from pathlib import Path
 
 from grader.course import clock
 from grader.course.config import Course
+from grader.course.dates import days_after
 from grader.course.submitted_folder import (
     TIME_IN_NAME,
     holds_later_work,
     replacing_submission,
     submitted_time,
 )
+from grader.course.term_rules import Window
 from grader.exchange import folders
 from grader.exchange.attempts import Attempt, read_attempt
 from grader.exchange.same_work import counting_attempt, work_digest
 from grader.file_tree import Refused
 from grader.files import NOTES_FILE, TIMESTAMP_FILE, replacing, write_files
 from grader.record import schedule
+from grader.record.schedule import Standing
 from grader.repair.submission import read_submission
 
 # Between writing the timestamp and putting the folder in its place, on a busy server.
@@ -54,8 +57,10 @@ def hand_over_all(
     course: Course, name: str, students: str, warnings: list[str], *, update: bool
 ) -> Collected:
     outcome = Collected(warnings=warnings)
-    for folder in sorted((course.private(name) / "attempts").glob(students)):
-        replaced = hand_over(course, name, folder, update=update)
+    kept = sorted((course.private(name) / "attempts").glob(students))
+    standings = schedule.standings(course, name, [folder.name for folder in kept])
+    for folder in kept:
+        replaced = hand_over(course, name, folder, standings[folder.name], update=update)
         (outcome.collected if replaced else outcome.unchanged).append(folder.name)
     return outcome
 
@@ -80,6 +85,10 @@ def take_in(course: Course, name: str, student: str, entry: Path) -> list[str]:
     if any(shelf.glob(f"*+{receipt}")):
         return []
     time, notes = counted_time(course, attempt)
+    if schedule.windows(course).get(name, Window()).minutes:
+        started = schedule.standings(course, name, [student])[student].timing.started
+        if not started or started > time + SLACK:
+            notes.append("Handed in without having fetched it, so no time limit was running.")
     if attempt.left_out:
         notes.append(f"Left out, as not the student's own ordinary files: {attempt.left_out[:5]}.")
     if not genuine:
@@ -117,7 +126,9 @@ def counted_time(course: Course, attempt: Attempt) -> tuple[datetime, list[str]]
     return attempt.changed, [note]
 
 
-def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> bool:
+def hand_over(
+    course: Course, name: str, attempts: Path, standing: Standing, *, update: bool
+) -> bool:
     """Copy the attempt that counts to `submitted/`. Returns whether anything changed there."""
     student = attempts.name
     kept = {
@@ -126,11 +137,16 @@ def hand_over(course: Course, name: str, attempts: Path, *, update: bool) -> boo
     }
     if not kept:
         return False
+    deadline, closes = standing.timing.deadline, standing.timing.closes
+    keeps_on_time = course.option("before_duedate", False, "ExchangeCollect")
+    if deadline and keeps_on_time:
+        deadline = days_after(deadline, standing.slip_days_usable, clock.timezone(course))
     time = counting_attempt(
-        kept,
+        # An attempt that would earn nothing must not take the place of one that counts.
+        [time for time in kept if not closes or time <= closes + standing.grace] or kept,
         lambda time: work_digest(read_submission(kept[time], course.ignore).files),
-        schedule.deadlines(course, name, [student])[student] if len(kept) > 1 else None,
-        keeps_on_time=course.option("before_duedate", False, "ExchangeCollect"),
+        deadline,
+        keeps_on_time=keeps_on_time,
     )
     target = course.folder("submitted", name, student)
     if target.exists():

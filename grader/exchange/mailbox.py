@@ -13,9 +13,10 @@ from pathlib import Path
 
 import msgspec
 
+from grader.course import clock
 from grader.errors import GraderError
 from grader.exchange.notices import Notice
-from grader.exchange.requests import HELLO, MAX_BYTES, Reply, Request
+from grader.exchange.requests import FETCH, FETCH_SECONDS, HELLO, MAX_BYTES, Reply, Request
 
 KEY_FILE = ".mailbox-key"
 FIRST_WAIT = 2.0
@@ -28,6 +29,22 @@ def address(folder: Path, student: str, key: str) -> Path:
 
 def reply_path(box: Path, request_id: str) -> Path:
     return box / "replies" / f"{request_id}.json"
+
+
+def copy_path(box: Path, name: str) -> Path:
+    """Where an assignment with a time limit is put, once the student's clock has started."""
+    return box / "files" / name
+
+
+def is_shut(folder: Path, name: str, notice: Notice) -> bool:
+    """Whether the course has to be asked for the assignment's files."""
+    shared = folder / "outbound" / name
+    if not (notice.minutes or notice.opens):
+        return False
+    try:
+        return not any(shared.iterdir())
+    except OSError as error:
+        return isinstance(error, PermissionError)
 
 
 @dataclass(frozen=True)
@@ -79,6 +96,20 @@ class Mailbox:
                 f"the request was not sent: {error.strerror}.\nTell the course's staff."
             ) from error
         return request
+
+    def fetch(self, name: str) -> Path:
+        """Ask for an assignment that is shut. Returns the folder from which it can be copied."""
+        notice = self.notice(name)
+        if notice.opens and clock.now() < notice.opens:
+            raise GraderError(f"{name} opens {notice.show(notice.opens)}.")
+        # Well past the time in which the course would still start the clock.
+        reply = self.reply(self.send(FETCH, name), 1.5 * FETCH_SECONDS)
+        if reply is None:
+            raise GraderError("The course did not answer.\nTry again, and tell its staff.")
+        if not reply.granted:
+            raise GraderError(reply.text)
+        own = copy_path(self.path, name)
+        return own if self.notice(name).minutes else self.folder / "outbound" / name
 
     def reply(self, request: Request, seconds: float = 0) -> Reply | None:
         """None if the course has not answered in that time."""

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 from grader.course import clock
 from grader.course.config import Course
 from grader.course.settings import Grader
+from grader.course.term_rules import Window
 from grader.errors import GraderError
 from grader.exchange import folders
 from grader.exchange.notices import CellResult, Notice, RegradeNote, TryResult
 from grader.files import write_whole
 from grader.gradebook import database, releases
 from grader.gradebook.regrade_queue import read_regrades
+from grader.gradebook.schedules import read_windows
 from grader.gradebook.tries import Try, read_tries
 from grader.record import schedule
 from grader.record.transactions import transaction
@@ -40,8 +42,12 @@ def require_mailboxes(course: Course, what: str) -> None:
 
 def class_notice(course: Course, name: str) -> Notice:
     with transaction(course) as connection:
+        window = read_windows(connection).get(name, Window())
         return Notice(
             due=releases.due_in(connection, name),
+            opens=window.opens,
+            closes=window.closes,
+            minutes=window.minutes,
             timezone=str(clock.timezone(course)),
             late_rule=str(releases.late_policy(connection, name) or ""),
             keeps_on_time=bool(course.option("before_duedate", False, "ExchangeCollect")),
@@ -61,7 +67,13 @@ def own_notices(course: Course, name: str, students: list[str]) -> dict[str, Not
         student: replace(
             general,
             student=student,
-            due=deadline,
+            due=own.timing.deadline,
+            closes=own.timing.closes,
+            minutes=own.timing.minutes,
+            started=own.timing.started,
+            is_excused=own.is_excused,
+            slip_days_left=own.slip_days_left,
+            slip_days_usable=own.slip_days_usable,
             results=tuple(map(_result, tries[student])) if general.tries else (),
             regrades=tuple(
                 RegradeNote(one.title, one.text, one.answer, one.change)
@@ -69,7 +81,7 @@ def own_notices(course: Course, name: str, students: list[str]) -> dict[str, Not
                 if one.student == student
             ),
         )
-        for student, deadline in schedule.deadlines(course, name, students).items()
+        for student, own in schedule.standings(course, name, students).items()
     }
 
 

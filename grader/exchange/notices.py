@@ -44,6 +44,15 @@ class Notice(msgspec.Struct, frozen=True):
     """Version 0.1.0 did not state it."""
     student: str = ""
     """Whose own notice this is. `due` is then their own deadline."""
+    opens: datetime | None = None
+    closes: datetime | None = None
+    minutes: float | None = None
+    """The time limit."""
+    started: datetime | None = None
+    is_excused: bool = False
+    slip_days_left: int | None = None
+    """Of the term's, after all graded work."""
+    slip_days_usable: int = 0
     late_rule: str = ""
     keeps_on_time: bool = False
     """Whether late work never replaces work that was on time."""
@@ -76,9 +85,30 @@ class Notice(msgspec.Struct, frozen=True):
     def local(self, utc: datetime) -> datetime:
         return to_local(utc, ZoneInfo(self.timezone))
 
+    def show(self, utc: datetime) -> str:
+        return f"{self.local(utc):%a %d %b %Y %H:%M %Z}"
+
     def deadline(self) -> str:
         """Such as "due Fri 15 Jan 2027 23:59 CET", or nothing."""
-        return f"due {self.local(self.due):%a %d %b %Y %H:%M %Z}" if self.due else ""
+        return f"due {self.show(self.due)}" if self.due else ""
+
+    def terms(self, now: datetime) -> list[str]:
+        """All that a student should know of the assignment's times, in a few words each."""
+        if self.is_excused:
+            return ["you are excused"]
+        parts = [f"opens {self.show(self.opens)}"] if self.opens and now < self.opens else []
+        if self.minutes:
+            since = self.show(self.started) if self.started else "when you fetch it"
+            parts.append(f"{self.minutes:g} minutes from {since}")
+        if self.due:
+            parts.append(self.deadline() + " (past)" * self.is_late(now))
+        if self.closes and self.closes != self.due:
+            parts.append(f"closes {self.show(self.closes)}")
+        if self.slip_days_left is not None:
+            parts.append(f"slip days left: {self.slip_days_left}")
+            if self.slip_days_usable != self.slip_days_left:
+                parts[-1] += f" ({self.slip_days_usable} can go to this)"
+        return parts
 
     def is_late(self, time: datetime) -> bool:
         return self.due is not None and time > self.due
@@ -86,8 +116,11 @@ class Notice(msgspec.Struct, frozen=True):
     def receipt(self, time: datetime, code: str) -> str:
         """Starts with the date in figures, because the Assignment List sorts these as text."""
         parts = [f"{self.local(time):%Y-%m-%d %H:%M:%S %Z}", f"receipt {code}"]
-        if self.is_late(time):
-            unless = "" if self.student else " unless you have an extension"
+        unless = "" if self.student else " unless you have an extension"
+        if self.closes and time > self.closes:
+            parts.append(f"TOO LATE{unless} (it closed {self.show(self.closes)})")
+        elif self.is_late(time):
+            unless += ", and your slip days go to it" * bool(self.slip_days_usable)
             parts.append(f"LATE{unless} (it was {self.deadline()})")
         elif self.due:
             parts.append("on time")

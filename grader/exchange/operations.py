@@ -6,11 +6,13 @@ from contextlib import chdir
 from typing import Any
 
 from grader.course.config import Course
+from grader.course.term_rules import Window
 from grader.errors import GraderError
 from grader.exchange import (
     collector,
     desk,
     folders,
+    gate,
     ngshare,
     notice_board,
     publisher,
@@ -20,6 +22,8 @@ from grader.exchange import (
 from grader.exchange.collector import Collected
 from grader.exchange.publisher import Published
 from grader.files import TIMESTAMP_FILE
+from grader.record import schedule
+from grader.term import plan
 
 
 def has_exchange(course: Course) -> bool:
@@ -34,14 +38,17 @@ def is_custom(course: Course, action: str = "collect") -> bool:
 def update_students(course: Course) -> None:
     """Answer students' requests and renew their notices, if the course has a file exchange."""
     if not is_custom(course) and has_exchange(course):
+        gate.tend(course)
         desk.answer_requests(course)
         notice_board.post_notices(course)
 
 
 def after_grading(course: Course, name: str, students: Collection[str] = ()) -> None:
-    """Give students their results, if the assignment has results on submit."""
+    """Tell students their results, if the assignment gives them on submit, and their slip days."""
     if not is_custom(course) and has_exchange(course):
         results.give_results(course, name, students)
+        if schedule.has_slip_days(course):  # The balance is in the notice of every assignment.
+            notice_board.post_notices(course, students=students)
 
 
 def publish_release(course: Course, name: str) -> None:
@@ -49,6 +56,12 @@ def publish_release(course: Course, name: str) -> None:
     if not is_custom(course, "release_assignment"):
         publisher.publish_release(course, name)
         return
+    plan.take_up(course, name)
+    if gate.is_shut(schedule.windows(course).get(name, Window())):
+        raise GraderError(
+            f"{name} was not published: a custom exchange cannot keep it shut, or time it.\n"
+            "Release it when it opens, and without `minutes`."
+        )
     step = custom_step(course, name, "release_assignment")
     try:
         run_custom(course, step, "release_assignment")

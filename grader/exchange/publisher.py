@@ -4,7 +4,6 @@ import fnmatch
 import hashlib
 import html
 import os
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,15 +11,15 @@ from pathlib import Path
 from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import folders
-from grader.exchange.attempts import set_modes
+from grader.exchange import folders, gate
 from grader.exchange.notice_board import post, post_notices
-from grader.files import SECRET_FILE, replacing
+from grader.files import SECRET_FILE
 from grader.gradebook import releases
 from grader.record.grades import read_grades
 from grader.record.result import HoldKind
 from grader.record.submitted_work import load_submission
 from grader.repair.repaired_submission import repair
+from grader.term import plan
 
 
 @dataclass
@@ -36,12 +35,8 @@ def publish_release(course: Course, name: str) -> Path:
         raise releases.NotReleased(name)
     if "+" in name:
         raise GraderError(f"the exchange cannot carry a name with a '+'.\nRename {name}.")
-    folder = folders.prepare(course)
-    target = folder / "outbound" / name
-    with replacing(target) as draft:
-        ignore = shutil.ignore_patterns(*course.ignore)
-        shutil.copytree(release, draft, ignore=ignore, dirs_exist_ok=True)
-        set_modes(draft, files=0o644, folders=folders.modes(course)["outbound"])
+    plan.take_up(course, name)
+    target = gate.put_out(course, name)
     post_notices(course)
     return target
 

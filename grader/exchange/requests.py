@@ -24,6 +24,10 @@ MAX_TEXT = 2_000
 REGRADE = "regrade"
 HELLO = "hello"
 """The kind of request that only asks for the sender's notices."""
+FETCH = "fetch"
+"""Asks for an assignment that has an opening time or a time limit."""
+FETCH_SECONDS = 20
+"""A request to fetch that is older than this starts no clock."""
 
 Token = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 

@@ -28,7 +28,14 @@ def read_schedules(course: Course, connection: sa.Connection) -> dict[str, Sched
         arrangements[name][student] = Arrangement(*values)
     late = defaultdict[str, dict[str, HandIn]](dict)
     extensions = defaultdict[str, dict[str, timedelta]](dict)
-    if rules.slip_days or any(one.extra_slip_days for one in allowances.values()):
+    groups = defaultdict[str, dict[str, list[str]]](dict)
+    if has_slip_days(connection):
+        members = defaultdict[tuple[str, str], list[str]](list)
+        for name, student, group in connection.execute(
+            sa.select(*schema.members.c["assignment", "student", "name"])
+        ).all():
+            groups[name][student] = members[name, group]
+            members[name, group].append(student)
         query = sa.select(
             *assignments.c["name", "duedate"],
             *submissions.c["student_id", "timestamp", "extension"],
@@ -61,11 +68,17 @@ def read_schedules(course: Course, connection: sa.Connection) -> dict[str, Sched
             allowances=allowances,
             arrangements=arrangements[name],
             late_work=late[name],
+            groups=groups[name],
             extensions=extensions[name],
             is_collected=bool(is_collected),
         )
         for name, due, policy, is_collected in connection.execute(known).all()
     }
+
+
+def has_slip_days(connection: sa.Connection) -> bool:
+    has_own = sa.select(sa.exists().where(schema.allowances.c.extra_slip_days > 0))
+    return bool(read_rules(connection).slip_days or connection.scalar(has_own))
 
 
 def read_rules(connection: sa.Connection) -> Rules:

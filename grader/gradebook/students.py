@@ -49,8 +49,16 @@ def registering(course: Course) -> Iterator[Register]:
 
 
 def find_student(course: Course, name: str, who: str) -> Person:
-    """The student whom a TA means, among those enrolled and those who handed the assignment in."""
-    people = {each.id: each for each in (*map(Person, course.students(name)), *enrolled(course))}
+    """The student whom a TA means, among those enrolled and those who handed the assignment in.
+
+    Without a name, any assignment will do.
+    """
+    handed_in = (
+        one
+        for each in ([name] if name else course.known_assignments())
+        for one in course.students(each)
+    )
+    people = {each.id: each for each in (*map(Person, handed_in), *enrolled(course))}
     found = Register(people.values()).labelled(who)
     if len(found) == 1:
         return found[0]
@@ -58,7 +66,7 @@ def find_student(course: Course, name: str, who: str) -> Person:
         raise GraderError(f"{who!r} fits {' and '.join(map(str, found))}.\nGive the id.")
     close = get_close_matches(who, people)
     raise GraderError(
-        f"{who!r} is not on the roster and has not handed {name} in.\n"
+        f"{who!r} is not on the roster and has not handed {name or 'anything'} in.\n"
         + (f"Did you mean {' or '.join(close)}? " if close else "")
-        + f"`grader collect {name} --roster FILE` adds students to the roster."
+        + f"`grader collect {name or 'NAME'} --roster FILE` adds students to the roster."
     )

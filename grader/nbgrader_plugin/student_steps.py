@@ -4,18 +4,17 @@ import os
 import secrets
 import shutil
 import tempfile
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from nbgrader.exchange import ExchangeFactory, default
 from nbgrader.utils import get_username, parse_utc
 
-from grader.course.clock import as_timestamp
+from grader.course.clock import as_timestamp, now
 from grader.errors import GraderError
 from grader.exchange import folders
 from grader.exchange.attempts import change_time, flush, read_attempt, set_modes
-from grader.exchange.mailbox import Mailbox
+from grader.exchange.mailbox import Mailbox, copy_path, is_shut
 from grader.exchange.notices import Notice
 from grader.file_tree import Refused
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_files
@@ -53,9 +52,7 @@ class List(default.ExchangeList):  # type: ignore[misc]
         return mailbox_of(self, info["course_id"]).notice(info["assignment_id"])
 
     def deadline(self, info: dict[str, Any]) -> str:
-        notice = self.notice(info)
-        past = " (past)" if notice.is_late(datetime.now(UTC).replace(tzinfo=None)) else ""
-        return f"{SEPARATOR}{notice.deadline()}{past}" if notice.due else ""
+        return "".join(SEPARATOR + part for part in self.notice(info).terms(now()))
 
     def receipt(self, info: dict[str, Any]) -> str:
         try:
@@ -72,8 +69,25 @@ class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
         # Classmates can enter a home folder that has Debian's traditional mode.
         Path(self.dest_path).chmod(0o700)
         notice = mailbox_of(self, self.coursedir.course_id).notice(self.coursedir.assignment_id)
-        if notice.due:
-            self.log.info("It is %s", notice.deadline())
+        if terms := notice.terms(now()):
+            self.log.info("%s: %s", self.coursedir.assignment_id, ", ".join(terms))
+
+    def init_src(self) -> None:
+        course, name = self.coursedir.course_id, self.coursedir.assignment_id
+        self.course_path = str(Path(self.root, course))
+        notice = Notice.read(Path(self.course_path), name)
+        if (
+            course
+            and self.authenticator.has_access(self.coursedir.student_id, course)
+            and is_shut(Path(self.course_path), name, notice)
+        ):
+            self.init_dest()  # What it refuses must not start the clock.
+            try:
+                self.src_path = str(mailbox_of(self, course).fetch(name))
+            except GraderError as error:
+                self.fail(" ".join(str(error).split()))
+        else:
+            super().init_src()
 
 
 class Submit(default.ExchangeSubmit):  # type: ignore[misc]
@@ -101,6 +115,15 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
             self.coursedir.assignment_id,
             receipt,
         )
+
+    def init_release(self) -> None:
+        box, name = mailbox_of(self, self.coursedir.course_id), self.coursedir.assignment_id
+        if is_shut(box.folder, name, box.notice(name)):
+            # The copy may be gone with a lost key, which must not keep work from being handed in.
+            own = copy_path(box.path, name)
+            self.release_path = str(own) if own.is_dir() else self.src_path
+        else:
+            super().init_release()
 
     def student(self) -> str:
         asked: str = self.coursedir.student_id

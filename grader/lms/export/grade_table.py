@@ -15,6 +15,7 @@ from grader.record.result import Status
 
 IDENTITY = ("student", "name", "email", "status")
 SUMMARY = ("earned", "penalty", "total", "out of", "submitted", "deadline", "attention")
+SETTLED = {Status.MISSING, Status.EXCUSED}
 
 
 def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
@@ -46,17 +47,18 @@ def export_course(course: Course, out: Path) -> Counter[Status]:
         own = {name: grades[student].get(name, (None, Status.MISSING)) for name in names}
         status, total = _course_total(own)
         cells = (value for grade in own.values() for value in grade)
-        rows.append([*identity, status, *cells, total, sum(points.values())])
+        out_of = sum(points.get(name, 0) for name in names if own[name][1] is not Status.EXCUSED)
+        rows.append([*identity, status, *cells, total, out_of])
     write_table(out, rows)
     return Counter(status for own in grades.values() for _, status in own.values())
 
 
 def _course_total(grades: dict[str, tuple[float | None, Status]]) -> tuple[str, float | None]:
-    """Missing work adds nothing, but there is no total while any grade is still to come."""
+    """Missing or excused work adds nothing, but there is no total while a grade is to come."""
     open_ = {name: status for name, (total, status) in grades.items() if total is None}
     totals = [total for total, _ in grades.values() if total is not None]
     summary = "; ".join(f"{name} {status}" for name, status in open_.items()) or Status.GRADED
-    return summary, sum(totals) if totals and set(open_.values()) <= {Status.MISSING} else None
+    return summary, sum(totals) if totals and set(open_.values()) <= SETTLED else None
 
 
 def _columns(questions: Sequence[GradedCell]) -> dict[str, list[Key]]:

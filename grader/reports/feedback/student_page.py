@@ -16,7 +16,7 @@ from grader.record.result import Status
 from grader.record.submitted_work import load_work
 from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports.feedback.sections import Outcome, Section, sections
-from grader.reports.pages import duration, render
+from grader.reports.pages import counted, duration, render
 
 # The exchange finds the student, and the attempt that a page is about, by these.
 # nbgrader publishes a page only with these beside it.
@@ -43,7 +43,7 @@ def write_feedback(
             pages = {}
             if grade.status in (Status.NOT_GRADED, Status.HELD):
                 not_graded(grade.student)
-            elif grade.student in handed_in:
+            elif grade.student in handed_in and grade.status is not Status.EXCUSED:
                 mistakes = mistakes or known_mistakes(course, assignment)
                 pages = dict(_pages(course, assignment, grade, mistakes))
             written += _replace_pages(course, name, grade.student, pages)
@@ -99,6 +99,8 @@ def _timing(course: Course, grade: Grade) -> str:
     if not grade.submitted:
         return ""
     handed_in = f"Handed in {clock.show_time(course, grade.submitted)}"
+    if days := grade.timing.slip_days:
+        handed_in += f", with {counted(days, 'slip day')}"
     if not grade.deadline or not grade.seconds_late:
         return f"{handed_in}."
     deadline = clock.show_time(course, grade.deadline)

@@ -1,0 +1,1 @@
+"""Final grades: from the assignments' grades and from scores that were imported."""
