@@ -1,5 +1,6 @@
 """`grader release`, `grader grade` and `grader check`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -38,11 +39,17 @@ def release(
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")
     if deadline:
+        old = schedule.schedule_of(course, name)
+        moves = schedule.moves(name, old, replace(old, due=deadline))
         schedule.set_due(course, name, deadline)
         typer.echo(f"It is due {clock.show_time(course, deadline)}.")
+        for student, (before, after) in moves.items():
+            summary.say(f"  {student}: {before:g} → {after:g}")
     if operations.has_exchange(course):
         operations.publish_release(course, name)
-        typer.echo("Students can fetch it now.")
+        opens = schedule.schedule_of(course, name).window.opens
+        when = f"from {clock.show_time(course, opens)}" if opens and opens > clock.now() else "now"
+        typer.echo(f"Students can fetch it {when}.")
     if course.students(name):
         typer.echo(f"To bring the scores up to date: grader grade {name}")
 

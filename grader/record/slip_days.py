@@ -10,7 +10,8 @@ from datetime import datetime
 from grader.course.submitted_folder import submitted_time
 from grader.course.timing import HandIn, Schedule
 from grader.gradebook.entries import Entry
-from grader.record.group_work import sender_of
+from grader.gradebook.groups import Group
+from grader.record.group_work import find_work
 
 
 def spent(
@@ -56,12 +57,17 @@ def _actual_time(
     other: Schedule, student: str, recorded: datetime | None, before: datetime
 ) -> datetime | None:
     """When the work came, if late. For an assignment that is not collected, the worst case."""
-    folder = other.course.folder(
-        "submitted", other.name, sender_of(other.course, other.name, student)
-    )
-    if folder.is_dir():
-        time = submitted_time(folder)
-        return time if time and other.due and time > other.due else None
+    course, members, times = other.course, other.groups.get(student, [student]), {}
+    for member in members:
+        if (folder := course.folder("submitted", other.name, member)).is_dir():
+            time = submitted_time(folder)
+            times[member] = time if time and other.due and time > other.due else None
+    if len(times) > 1:
+        work = find_work(course, other.name, Group("", tuple(sorted(members))), ())
+        # Between versions that differ, staff may have chosen any.
+        return recorded if work.rivals and recorded in times.values() else times[work.sender]
+    if times:
+        return times.popitem()[1]
     if other.is_collected:
         return recorded
     timing = other.timing(student, other.extensions.get(student))

@@ -16,6 +16,7 @@ from grader.assignment.snapshot import (
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.course.config import Course
 from grader.course.lock import lock
+from grader.course.term_file import read_term
 from grader.diagnosis.known_answers import read_answers
 from grader.errors import GraderError
 from grader.files import drafting, replace_folder
@@ -27,6 +28,7 @@ from grader.release import accepted
 from grader.release.commit import record_release
 from grader.release.leaks import leaks
 from grader.release.validate import vet
+from grader.term.plan import take_up
 
 
 def from_source(course: Course, name: str) -> Assignment:
@@ -69,6 +71,7 @@ def release(
     `accept` has the codes of findings that are not to count, now and in later releases.
     """
     destination = course.folder("release", name)
+    read_term(course)  # A bad setting is better found before the work than after it.
     with lock(course, name), drafting(destination) as draft:
         progress("Building the students' version")
         assignment, tested = _build(course, name, draft, with_data=True)
@@ -103,6 +106,7 @@ def release(
         snapshot.replace(snapshot.with_name(SNAPSHOT))
         replace_folder(draft, destination)
         files.remove_other_copies()
+    take_up(course, name)
     source = course.folder("source", name)
     nested = (path.relative_to(source) for path in sorted(source.glob("*/**/*.ipynb")))
     return faults + [
