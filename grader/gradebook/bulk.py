@@ -24,6 +24,7 @@ DEPENDENTS = {
     schema.cells: (
         *(schema.grades.c.cell_id, schema.comments.c.cell_id),
         *(schema.grade_cells.c.id, schema.task_cells.c.id, schema.solution_cells.c.id),
+        *(schema.rubrics.c.id, schema.sheets.c.id, schema.rulings.c.id),
     ),
     schema.grades: (schema.marks.c.id,),
 }

@@ -26,9 +26,14 @@ def add_lines(connection: sa.Connection, lines: Iterable[LogLine]) -> None:
         connection.execute(log.insert(), rows)
 
 
-def read_lines(connection: sa.Connection, assignment: str = "", student: str = "") -> list[LogLine]:
-    """Oldest first. A student's lines include those about a whole assignment."""
-    query = sa.select(*(column for column in log.c if column.name != "id")).order_by(log.c.id)
+def read_lines(
+    connection: sa.Connection, assignment: str = "", student: str = "", newest: slice | None = None
+) -> list[LogLine]:
+    """Oldest first, or a slice from the newest back. A student's include the assignment's own."""
+    query = sa.select(*(column for column in log.c if column.name != "id"))
+    query = query.order_by(log.c.id.desc() if newest else log.c.id)
+    if newest:
+        query = query.slice(newest.start, newest.stop)
     if assignment:
         query = query.where(log.c.assignment == assignment)
     if student:

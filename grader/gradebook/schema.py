@@ -114,6 +114,34 @@ regrades = sa.Table(
     sa.Column("asked", sa.DateTime),
     *(sa.Column(name, sa.Text) for name in ("text", "answer", "author", "change")),
 )
+publications = sa.Table(
+    "grader_publication",
+    OURS,
+    sa.Column("id", sa.String(32), primary_key=True),  # of the assignment
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("total", sa.Double),
+    sa.Column("time", sa.DateTime),
+)
+rubrics = sa.Table(
+    "grader_rubric",
+    OURS,
+    sa.Column("id", sa.String(32), primary_key=True),  # of the graded cell
+    sa.Column("rubric", sa.JSON),
+)
+sheets = sa.Table(
+    "grader_sheet",
+    OURS,
+    sa.Column("id", sa.String(32), primary_key=True),  # of the graded cell
+    sa.Column("student", sa.Text, primary_key=True),
+    sa.Column("sheet", sa.JSON),
+)
+rulings = sa.Table(
+    "grader_ruling",
+    OURS,
+    sa.Column("id", sa.String(32), primary_key=True),  # of the graded cell
+    sa.Column("mistake", sa.String(32), primary_key=True),
+    sa.Column("ruling", sa.JSON),
+)
 log = sa.Table(
     "grader_log",
     OURS,

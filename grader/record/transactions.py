@@ -12,7 +12,7 @@ from itertools import islice
 from grader.course.config import Course
 from grader.course.late_policy import LatePolicy
 from grader.course.timing import HandIn, Schedule, Timing
-from grader.gradebook import database, log, releases, schedules
+from grader.gradebook import database, log, publications, releases, schedules
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import (
     Entry,
@@ -23,7 +23,7 @@ from grader.gradebook.entries import (
 )
 from grader.gradebook.log import LogLine
 from grader.gradebook.outline import Key, Outline, read_outline
-from grader.record import group_entries, migration, slip_days
+from grader.record import group_entries, guard, migration, rulings, slip_days
 from grader.record.proof import own_result
 
 PAGE = 200
@@ -99,6 +99,8 @@ class Edit:
     outline: Outline
     author: str
     lines: list[LogLine] = field(default_factory=list)
+    moves: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The totals that it has changed: before and after."""
 
     def entries(self, students: Collection[str] | None = None) -> Iterator[Entry]:
         """Entries to change in place, by default all. Run the loop to its end, which saves them.
@@ -108,6 +110,7 @@ class Edit:
         if students is None:
             students = students_with_entries(self.connection, self.outline)
         schedule = read_schedule(self.course, self.connection, self.outline.name)
+        ruled = rulings.read_rulings(self.connection, self.outline)
         for page in pages(students):
             entries = group_entries.read_with_partners(
                 self.course, self.connection, self.outline, page, lock=True
@@ -122,9 +125,13 @@ class Edit:
             for student in dict.fromkeys(page):
                 with group_entries.sharing(entries[student], entries):
                     yield entries[student]
+                    if entries[student].result != stored[student].result:
+                        rulings.apply_rulings(entries[student], ruled)
             for student, entry in entries.items():
                 self._log_changes(student, before[student], _loggable(entry, self.cell_name))
                 entry.penalties = _deductions(schedule, entry)
+                if (old := _total(stored[student])) != (new := _total(entry)):
+                    self.moves[student] = self.moves.get(student, (old,))[0], new
             if changed := [entry for entry in entries.values() if entry != stored[entry.student]]:
                 save_entries(self.connection, self.outline, changed)
 
@@ -186,6 +193,10 @@ def editing(course: Course, name: str, author: str = "", *, create: bool = False
             releases.save_late_policy(connection, name, LatePolicy.configured(course))
         edit = Edit(course, connection, read_outline(connection, name), author or this_user())
         yield edit
+        if edit.moves and guard.IS_GUARDED.get():
+            given = publications.read_publications(connection, edit.outline.id)
+            final = {who for who, each in given.items() if each.total is not None}
+            guard.refuse(name, {who: edit.moves[who] for who in final & edit.moves.keys()})
         log.add_lines(connection, edit.lines)
 
 
@@ -196,6 +207,12 @@ def _deductions(schedule: Schedule, entry: Entry) -> dict[str, float]:
         notebook, _ = min(entry.scores)
         found[notebook] = found.get(notebook, 0) - entry.adjustment
     return found
+
+
+def _total(entry: Entry) -> float:
+    earned = sum(row.earned or 0 for row in entry.scores.values())
+    # nbgrader's copy of the penalties has single precision in PostgreSQL.
+    return max(0.0, round(earned - sum(entry.penalties.values()), 4))
 
 
 def _loggable(entry: Entry, cell: Callable[[Key], str]) -> dict[tuple[str, str], object]:

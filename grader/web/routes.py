@@ -1,0 +1,36 @@
+"""Every address of the web app.
+
+To add a page, write `def view(request) -> Response` in `views/`, return `request.page(template)`
+and list it here. To add a form, use the `form` macro of `parts.html` and list its view under POST.
+That view returns `request.done(notice)`, or `request.start(title, task)` if the work runs a
+notebook or takes an assignment's lock. The login, the CSRF check, showing a GraderError and asking
+before a published grade changes need no code in the view.
+"""
+
+from grader.web.request import View
+from grader.web.views import assignment, course, job_pages, steps
+
+ROUTES: dict[str, dict[str, View]] = {
+    "": {"GET": course.overview},
+    "static/{file}": {"GET": course.static},
+    "roster": {"GET": course.roster, "POST": course.enrol},
+    "log": {"GET": course.log},
+    "export": {"POST": course.export},
+    "jobs": {"GET": job_pages.history},
+    "jobs/{job}": {"GET": job_pages.show},
+    "jobs/{job}/state": {"GET": job_pages.state},
+    "jobs/{job}/cancel": {"POST": job_pages.cancel},
+    "jobs/{job}/files/{file}": {"GET": job_pages.download},
+    "a/{name}": {"GET": assignment.show},
+    "a/{name}/due": {"POST": assignment.set_due},
+    "a/{name}/audit": {"POST": steps.audit},
+    "a/{name}/release": {"POST": steps.release},
+    "a/{name}/collect": {"POST": steps.collect},
+    "a/{name}/grade": {"POST": steps.grade},
+    "a/{name}/settle": {"POST": steps.settle},
+    "a/{name}/publish": {"POST": steps.publish},
+    "a/{name}/export": {"POST": steps.export},
+    "a/{name}/report": {"GET": assignment.report, "POST": steps.report},
+    "a/{name}/students": {"GET": assignment.class_list},
+}
+ELSEWHERE: dict[str, View] = {"GET": course.nothing_here, "POST": course.nothing_here}

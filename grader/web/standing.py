@@ -1,0 +1,80 @@
+"""Where an assignment stands, and the one step that comes next."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from statistics import fmean
+
+from grader.course.config import Course
+from grader.course.submitted_folder import TIME_IN_NAME, submitted_time
+from grader.record.grades import Grade
+from grader.record.result import Status
+
+
+@dataclass
+class Standing:
+    name: str
+    is_released: bool = False
+    has_exchange: bool = False
+    due: datetime | None = None
+    grades: Sequence[Grade] = ()
+    fresh: dict[str, bool] | None = None
+    """For each student who was given feedback or a grade, whether that is still up to date."""
+    error: str = ""
+
+    @cached_property
+    def statuses(self) -> Counter[str]:
+        return Counter(grade.status for grade in self.grades)
+
+    @property
+    def handed_in(self) -> int:
+        return len(self.grades) - self.statuses[Status.MISSING] - self.statuses[Status.EXCUSED]
+
+    @cached_property
+    def totals(self) -> list[float]:
+        """Those that an export gives."""
+        return [grade.total for grade in self.grades if grade.final]
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.totals) if self.totals else None
+
+    @cached_property
+    def unmarked(self) -> Counter[tuple[str, str]]:
+        """How many answers to each question wait for a person."""
+        return Counter(
+            cell.key
+            for grade in self.grades
+            if grade.status in (Status.AWAITING_MARKING, Status.HELD)
+            for cell in grade.cells
+            if cell.needs_marking
+        )
+
+    @cached_property
+    def unpublished(self) -> int:
+        fresh = self.fresh or {}
+        return sum(g.final and not fresh.get(g.student) for g in self.grades)
+
+    @property
+    def step(self) -> str:
+        steps = {
+            "mend": self.error,
+            "release": not self.is_released,
+            "wait": not self.handed_in and self.has_exchange,
+            "upload": not self.handed_in,
+            "grade": self.statuses[Status.NOT_GRADED],
+            "settle": self.statuses[Status.HELD],
+            "mark": self.unmarked,
+            "publish": self.unpublished,
+        }
+        return next((step for step, is_due in steps.items() if is_due), "export")
+
+
+def has_later_attempt(course: Course, name: str, student: str) -> bool:
+    """Whether an attempt is kept that is later than the work in `submitted/`."""
+    kept = (course.root / ".grader" / name / "attempts" / student).glob("[!.]*")
+    times = [datetime.strptime(each.name.partition("+")[0], TIME_IN_NAME) for each in kept]
+    present = submitted_time(course.folder("submitted", name, student)) if times else None
+    return bool(times) and (present is None or max(times) > present)
