@@ -18,7 +18,7 @@ from typing import Self
 from grader.assignment.snapshot import released_names
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, desk, folders, operations
+from grader.exchange import collector, desk, folders, gate, operations
 from grader.grading.bench import Sandboxing
 from grader.web.jobs.intake import Intake, Troubles
 from grader.web.jobs.worker import give_way
@@ -85,6 +85,7 @@ class Inbound:
                 self.intakes[name] = Intake(self.root, name, self.sandbox, self.troubles)
         if not operations.is_custom(course):
             self.folder = folders.prepare(course) / "inbound"
+            gate.tend(course)
             self.look(again=True)
         elif time.monotonic() - self.collected_at > SECONDS_BETWEEN_CUSTOM_COLLECTS:
             self.collected_at = time.monotonic()

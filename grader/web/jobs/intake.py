@@ -21,6 +21,7 @@ from grader.grading.batch import BatchRun
 from grader.grading.bench import Sandboxing
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.record.published import published_totals
+from grader.record.schedule import standings
 from grader.web.site import release_state
 
 SECONDS_BETWEEN_REVIEWS = 3.0
@@ -115,10 +116,11 @@ class Intake:
             is_wanted = not published and self._is_open(course)
             return operations.collect(course, self.name).collected if is_wanted else []
         attempts = course.private(self.name) / "attempts"
+        wanted = sorted(students - published.keys() - course.excluded_students)
         return [
             student
-            for student in sorted(students - published.keys() - course.excluded_students)
-            if collector.hand_over(course, self.name, attempts / student, update=True)
+            for student, standing in standings(course, self.name, wanted).items()
+            if collector.hand_over(course, self.name, attempts / student, standing, update=True)
         ]
 
     def _grade(self, course: Course, pipeline: Pipeline, students: list[str]) -> None:

@@ -43,6 +43,8 @@ class Section:
     lines: list[str] = field(default_factory=list)
     tone: Tone = ""
     code: str = ""
+    finding: str = ""
+    """The code by which a release can be told to accept it."""
 
 
 @dataclass

@@ -9,12 +9,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.assignment.snapshot import read_course_notebook
 from grader.audit import run
+from grader.course import clock
 from grader.course.lock import lock
 from grader.errors import GraderError
 from grader.exchange import operations
 from grader.grading.batch import grade_class, settle_holds
 from grader.record.grades import read_grades
 from grader.record.published import publishing
+from grader.record.schedule import schedule_of
 from grader.release import build
 from grader.reports.class_report.staff_page import write_report
 from grader.reports.feedback.student_page import write_feedback
@@ -37,10 +39,9 @@ def audit(work: Work) -> None:
     work.listing("Worth knowing", outcome.notes)
 
 
-def release(work: Work, force: bool) -> None:
-    work.doing("Running the solution and the blank notebook")
+def release(work: Work, force: bool, accept: Sequence[str] = ()) -> None:
     try:
-        faults = build.release(work.course, work.name, force)
+        faults = build.release(work.course, work.name, force, work.doing, accept)
     except GraderError as refusal:
         if not (faults := re.findall("^- (.*)", str(refusal), re.MULTILINE)):
             raise
@@ -51,7 +52,10 @@ def release(work: Work, force: bool) -> None:
     work.job.sections += _with_cells(work, faults)
     if operations.has_exchange(work.course):
         operations.publish_release(work.course, work.name)
-        work.tell("Students can fetch it now.")
+        opens = schedule_of(work.course, work.name).window.opens
+        is_later = opens and opens > clock.now()
+        when = f"from {clock.show_time(work.course, opens)}" if opens and is_later else "now"
+        work.tell(f"Students can fetch it {when}.")
 
 
 def _with_cells(work: Work, faults: Sequence[str]) -> Iterator[Section]:
@@ -66,7 +70,9 @@ def _with_cells(work: Work, faults: Sequence[str]) -> Iterator[Section]:
             if re.search(rf"(^|\b(in|of|cell) ){re.escape(grade_id)}(?![\w-])", fault)
         ]
         _, place, source = max(named, default=(0, "", ""))
-        yield Section(fault, [place] if place else [], "warn", source)
+        coded = re.fullmatch(r"\[(\w+)\] (.*)", fault)
+        finding, words = (coded[1], coded[2]) if coded else ("", fault)
+        yield Section(words, [place] if place else [], "warn", source, finding)
 
 
 def collect(work: Work) -> None:

@@ -34,7 +34,8 @@ def audit(request: Request) -> Response:
 
 def release(request: Request) -> Response:
     _may_move(request)
-    return request.start("Release", partial(tasks.release, force=request.flag("force")))
+    force, accept = request.flag("force"), request.fields.get("accept", [])
+    return request.start("Release", partial(tasks.release, force=force, accept=accept))
 
 
 def collect(request: Request) -> Response:
