@@ -1,5 +1,6 @@
 """Build small real courses on disk and run commands in them."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -23,6 +24,12 @@ def need(condition, reason):
     """Skip on a user's machine, and fail in CI."""
     if not condition:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def library(name):
+    """A library that courses may use, and that grader does not depend on."""
+    need(importlib.util.find_spec(name.partition(".")[0]), f"needs {name}")
+    return importlib.import_module(name)
 
 
 def need_python_for_others():

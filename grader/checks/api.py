@@ -11,6 +11,7 @@ from grader.checks.cases.pools import MOST_CASES
 from grader.checks.pytest_checks import as_test, is_pytest_test
 from grader.checks.rules import (
     CONSTRUCTS,
+    USUAL_TOLERANCE,
     Bound,
     BrokenCheck,
     Close,
@@ -182,7 +183,7 @@ class Expectation:
 
 def _tolerance(rel: float | None, abs: float | None) -> Close:
     if rel is None and abs is None:
-        return Close(1e-6, 1e-9)
+        return USUAL_TOLERANCE
     return Close(_number("rel", rel or 0), _number("abs", 1e-12 if abs is None else abs))
 
 

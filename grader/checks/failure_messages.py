@@ -141,6 +141,8 @@ class Why(StrEnum):
     EMPTY_TEXT = auto(), "The text is empty."
     CASE_OR_SPACES = auto(), "The text differs only in capital letters or in spaces."
     WRONG_TEXT = auto(), "The text is not the expected one."
+    WRONG_FORMULA = auto(), "The expression is not equal to the expected one. Its form is free."
+    WRONG_RELATION = auto(), "The kind of equation or inequality is not the expected one."
 
     # same_partition()
     NESTED_LABELS = auto(), "The value should hold one label for each item, but holds sequences."
@@ -163,6 +165,7 @@ class Why(StrEnum):
     WRONG_DATA = auto(), "The plot does not show the expected data."
     WRONG_STYLE = auto(), "The data should be drawn as {}."
     WRONG_COURSE = auto(), "The line joins the points in another order. Sort them first."
+    NO_CATEGORY_LABELS = auto(), "The categories have no labels. Name them on the axis."
     TOO_FEW_COLOURS = auto(), "The plot uses too few colours to tell the groups apart."
     WRONG_COLOURS = auto(), "The colours do not show the expected groups."
 

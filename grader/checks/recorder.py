@@ -1,17 +1,15 @@
 """Run a check's body with seeded random numbers, and record what it hands to `expect`."""
 
 import inspect
-import random
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from numpy.random import MT19937, mtrand
-
 from grader.checks import rules
 from grader.checks.cases.arguments import state
 from grader.checks.cases.series import Series
+from grader.checks.generators import seeded
 from grader.checks.introspection import function_name, origins, predicates
 from grader.checks.introspection.call_watch import Watch
 from grader.checks.introspection.forbid import validate_entry
@@ -27,7 +25,6 @@ MAX_OBSERVATIONS = 10_000
 MAX_CHECK_BYTES = 2 * model.MAX_BYTES
 
 _OVERSIZE = model.dumps(Atom("oversize", ""))
-_GENERATOR = MT19937()
 
 
 class Recorder:
@@ -49,7 +46,7 @@ class Recorder:
         try:
             for entry in self._forbid if self._with_rules else ():
                 validate_entry(entry)
-            with _seeded(seed), _closing_new_figures():
+            with seeded(seed, self._body), _closing_new_figures():
                 self.watch.run(self._run_cases if self._series.count else self._body)
             if self.unfinished and self._with_rules:
                 raise BrokenCheck(
@@ -106,8 +103,9 @@ class Recorder:
                 f"A check can call expect() {MAX_OBSERVATIONS:,} times.\n"
                 "Collect the values in a list and expect that."
             )
+        encoder = Encoder(origins.is_local)
         try:
-            data = model.dumps(self._describe(value, rule))
+            data = model.dumps(self._describe(value, rule, encoder))
             if len(data) > self._room:
                 raise model.TooLarge
         except model.TooLarge:
@@ -118,23 +116,26 @@ class Recorder:
                 ) from None
             data = _OVERSIZE
         self._room -= len(data)
+        if encoder.is_single_precision:
+            rule = _for_single_precision(rule)
         packed = rules.dumps(label, rule) if self._with_rules else b""
         self.observations.append(Observation(data, packed))
 
-    def _describe(self, value: object, rule: Rule) -> Value:
+    def _describe(self, value: object, rule: Rule, encoder: Encoder) -> Value:
         if isinstance(rule, rules.Written):
             return None
         if isinstance(rule, rules.Raises):
             return self._outcome(value, rule)
-        encoder = Encoder(origins.is_local)
         plot = figures.describe_all(value) if isinstance(rule, rules.SamePlot) else None
         described = encoder.describe(value) if plot is None else plot
+        if self._with_rules and isinstance(rule, rules.SamePlot) and isinstance(described, Plot):
+            described = figures.without(described, "trim")  # It may be random.
         if self._with_rules and encoder.unsupported:
             raise BrokenCheck(
                 f"A {encoder.unsupported[0]} cannot be compared.\nExpect numbers, text, "
                 "containers, arrays, frames or plots, such as an attribute or the result of a call."
             )
-        if self._with_rules and (fault := _misfit(described, rule)):
+        if self._with_rules and (fault := _misfit(described, rule, encoder.has_formula)):
             raise BrokenCheck(f"{fault}.\nChoose another rule, or mend the solution.")
         return (
             Typed(described, type_name(value)) if isinstance(rule, rules.SameTypes) else described
@@ -160,9 +161,22 @@ class Recorder:
         return Outcome(ending.kinds, rule.saying)
 
 
-def _misfit(reference: Value, rule: Rule) -> str:
+def _for_single_precision(rule: Rule) -> Rule:
+    if rule is rules.USUAL_TOLERANCE:
+        return rules.SINGLE_PRECISION_TOLERANCE
+    if (
+        isinstance(rule, rules.SameRows | rules.SameTypes)
+        and rule.tolerance is rules.USUAL_TOLERANCE
+    ):
+        return type(rule)(rules.SINGLE_PRECISION_TOLERANCE)
+    return rule
+
+
+def _misfit(reference: Value, rule: Rule, has_formula: bool) -> str:
     """Why the rule would mean nothing for this reference."""
     match rule:
+        case rules.Satisfies() | rules.Bound() if has_formula:
+            return "A SymPy expression is compared with equal(), close() or same_rows()"
         case rules.SamePlot():
             panels = reference.panels if isinstance(reference, Plot) else []
             if not any(panel.layers or panel.images for panel in panels):
@@ -178,21 +192,6 @@ def _misfit(reference: Value, rule: Rule) -> str:
         ):
             return "A plot is compared with plot() or satisfies()"
     return ""
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators for this block, and then restore their state."""
-    state, generator = random.getstate(), mtrand.get_bit_generator()
-    random.seed(seed)
-    # Swapping NumPy's generator is much faster than saving and restoring its state.
-    mtrand.set_bit_generator(_GENERATOR)
-    mtrand.seed(seed % 2**32)
-    try:
-        yield
-    finally:
-        random.setstate(state)
-        mtrand.set_bit_generator(generator)
 
 
 @contextmanager

@@ -27,6 +27,11 @@ class Close(Tagged, frozen=True):
     abs: float
 
 
+USUAL_TOLERANCE = Close(1e-6, 1e-9)
+SINGLE_PRECISION_TOLERANCE = Close(1e-5, 1e-5)
+"""Takes the place of the usual one for tensors, which keep only seven digits."""
+
+
 class Bound(Tagged, frozen=True):
     upper: bool
     rel: float

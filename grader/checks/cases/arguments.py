@@ -26,6 +26,8 @@ def state(value: Any, depth: int = 0) -> object:
         return sorted(map(repr, value))
     if isinstance(value, dict):
         return {repr(key): state(item, depth + 1) for key, item in value.items()}
+    if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        return value.dtype, repr(value.to_dense().tolist())
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(value, pandas.DataFrame | pandas.Series):
         names = value.columns.tolist() if value.ndim == 2 else []

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from grader.checks.compare import classic_mistakes, rows
+from grader.checks.compare import classic_mistakes, expressions, rows
 from grader.checks.compare.difference import Differs, inside, wrong_type
 from grader.checks.compare.tolerance import accepts
 from grader.checks.failure_messages import Why
 from grader.checks.rules import Equal, Tolerance
 from grader.checks.values import model, views
-from grader.checks.values.model import Array, Atom, Members, Object, Pairs, Value
+from grader.checks.values.model import Array, Atom, Formula, Members, Object, Pairs, Value
 from grader.checks.values.preview import excerpt
 
 _MAX_PAIRED = 300
@@ -21,6 +21,8 @@ def compare(got: Value, reference: Value, tolerance: Tolerance) -> None:
     expected = views.as_array(reference)
     if expected is not None and (array := views.as_array(got)) is not None:
         _arrays(array, expected, tolerance)
+    elif isinstance(got, Formula) or isinstance(reference, Formula):
+        expressions.compare(got, reference, tolerance)
     elif isinstance(reference, Object) and not (reference.is_dataclass and _is_plain(got)):
         _objects(got, reference, tolerance)
     elif isinstance(got, Pairs) or isinstance(reference, Pairs):
@@ -49,15 +51,16 @@ def compare_unordered(got: Value, reference: Value, tolerance: Tolerance) -> Non
     else:
         found, wanted = views.items(got), views.items(reference)
         compare_shapes((len(found),), (len(wanted),))
-        same = rows.items_match(found, wanted, tolerance) or _pair_off(found, wanted, tolerance)
+        if len(wanted) <= _MAX_PAIRED and any(map(_holds_loose_part, wanted)):
+            same = _pair_off(found, wanted, tolerance)
+        else:
+            same = rows.items_match(found, wanted, tolerance)
     if not same:
         raise Differs(Why.WRONG_IN_ANY_ORDER, "items")
 
 
 def _pair_off(found: list[Value], wanted: list[Value], tolerance: Tolerance) -> bool:
-    """Objects can be alike without having the same form, so they are tried pair by pair."""
-    if len(wanted) > _MAX_PAIRED or not any(map(_holds_loose_part, wanted)):
-        return False
+    """Objects and formulas can be alike in different forms, so they are tried pair by pair."""
     left = list(found)
     for expected in wanted:
         for position, item in enumerate(left):
@@ -71,7 +74,7 @@ def _pair_off(found: list[Value], wanted: list[Value], tolerance: Tolerance) -> 
 
 
 def _holds_loose_part(value: object) -> bool:
-    return isinstance(value, Object) or any(map(_holds_loose_part, model.parts(value)))
+    return isinstance(value, Object | Formula) or any(map(_holds_loose_part, model.parts(value)))
 
 
 def _is_plain(value: Value) -> bool:

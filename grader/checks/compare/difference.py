@@ -7,6 +7,7 @@ from grader.checks.failure_messages import Why
 from grader.checks.values.model import (
     Atom,
     DataTable,
+    Formula,
     ItemList,
     Members,
     Numbers,
@@ -83,6 +84,8 @@ def _noun(value: Value) -> str:
             return "a dictionary"
         case DataTable():
             return "a Series" if value.kind == "series" else "a DataFrame"
+        case Formula():
+            return "a SymPy expression"
         case Plot():
             return "a plot"
         case Atom():

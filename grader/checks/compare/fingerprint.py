@@ -55,10 +55,17 @@ def _roughly(row: list[complex]) -> list[str]:
 
 
 def _panel(panel: Panel) -> str:
-    drawn = np.unique(_coarse(views.marks(panel.layers)[0]), axis=0)
+    layers = [layer for layer in panel.layers if layer.style != "trim"]
+    drawn = np.unique(_coarse(views.marks(layers)[0]), axis=0)
     pixels = [_coarse(views.unpack(image).ravel()) for image in panel.images]
     content = of_bytes(np.concatenate([drawn.ravel(), *pixels]).tobytes())
-    return f"{content} {bool(panel.xlabel)} {bool(panel.ylabel)}"
+    return f"{content} {bool(panel.xlabel)} {bool(panel.ylabel)} {_named(panel)}"
+
+
+def _named(panel: Panel) -> list[str]:
+    """The same bars under other labels are another answer."""
+    has_categories = panel.images or any(layer.style in ("bars", "box") for layer in panel.layers)
+    return [*panel.xticks, *panel.yticks] if has_categories else []
 
 
 def _coarse(array: Array) -> Array:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from grader.checks.compare import containers, partitions
+from grader.checks.compare import categories, containers, partitions
 from grader.checks.compare.difference import Differs, wrong_type
 from grader.checks.failure_messages import Why
 from grader.checks.rules import Close, SamePlot
-from grader.checks.values import views
-from grader.checks.values.model import Array, Layer, Panel, Plot, Value
+from grader.checks.values import figures, views
+from grader.checks.values.model import Array, Layer, Panel, Plot, Style, Value
 
 POINT_TOLERANCE = 1e-3
 CURVE_TOLERANCE = 1e-2
@@ -17,13 +17,21 @@ _MAX_PANELS = 100
 _MAX_LAYERS = 10_000
 _MAX_DISTANCES = 5_000_000
 _ROW = 2**20
-_STYLES = {"dots": "dots, with no line between them", "line": "a line", "bars": "bars"}
+_STYLES = {
+    "dots": "dots, with no line between them",
+    "line": "a line",
+    "bars": "bars",
+    "box": "boxes",
+}
 
 
 def compare(got: Value, reference: Plot, rule: SamePlot) -> None:
     if not isinstance(got, Plot):
         raise wrong_type(got, reference)
-    unused, wanted = _drawn(got), _drawn(reference)
+    # Version 0.1 released a box as its strokes, and did not note styles.
+    is_old = any(not layer.style for panel in reference.panels for layer in panel.layers)
+    ignored: Style = "box" if is_old else "trim"
+    unused, wanted = _drawn(got, ignored), _drawn(reference, ignored)
     if not unused:
         raise Differs(Why.NOTHING_DRAWN)
     if len(unused) < len(wanted):
@@ -34,16 +42,18 @@ def compare(got: Value, reference: Plot, rule: SamePlot) -> None:
         del unused[_matching_panel(unused, expected, rule)]
 
 
-def _drawn(plot: Plot) -> list[Panel]:
-    return [panel for panel in plot.panels if panel.layers or panel.images]
+def _drawn(plot: Plot, ignored: Style) -> list[Panel]:
+    panels = figures.without(plot, ignored).panels
+    return [panel for panel in panels if panel.layers or panel.images]
 
 
-def _matching_panel(panels: list[Panel], expected: Panel, rule: SamePlot) -> int:
+def _matching_panel(panels: list[Panel], model: Panel, rule: SamePlot) -> int:
     differences: list[Differs] = []
     for position, panel in enumerate(panels):
-        rank = len(differences)
+        rank, expected = len(differences), model
         try:
             if rule.data:
+                panel, expected = categories.aligned(panel, model, rule.labels)
                 _images(panel, expected)
             shown = _data(panel, expected) if rule.data else panel.layers
             # The panel that has the right data is the one to complain about.

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from grader.checks.introspection import origins
+from grader.checks.introspection import origins, tensor_calls
 from grader.checks.introspection.bytecode import Mention, mentions, resolve
 from grader.checks.introspection.forbid import Forbidden
 
@@ -53,11 +53,16 @@ class Watch:
         outer, tracer = (sys.gettrace(), threading.gettrace()), self._on_call
         threading.settrace(tracer)
         sys.settrace(tracer)
+        profiler = sys.getprofile()
+        if self._forbidden.operations:
+            sys.setprofile(self._on_compiled_call)
         try:
             check()
             if sys.gettrace() is not tracer:  # What ran unwatched cannot be vouched for.
                 self.used = self.used or self._entries[0]
         finally:
+            if self._forbidden.operations:
+                sys.setprofile(profiler)
             sys.settrace(outer[0])
             threading.settrace(outer[1])
 
@@ -93,6 +98,14 @@ class Watch:
         if self._runs_for_answer(frame):
             self.used = plan
         return None
+
+    def _on_compiled_call(self, frame: FrameType, event: str, function: object) -> None:
+        """No name leads to the method in `(x / 2).softmax(0)`, so it is seen as it is called."""
+        if event == "c_call" and not self.used:
+            entry = tensor_calls.entry_for(function, self._forbidden.operations)
+            if entry and not self._is_check(frame) and not _module(frame).startswith(_BOOKKEEPERS):
+                is_for_answer = self._is_answer(frame) or self._runs_for_answer(frame)
+                self.used = entry if is_for_answer else ""
 
     def _plan(self, frame: FrameType) -> str | _Trail:
         """The entry that this code belongs to, or a trail to follow, or "" for neither."""

@@ -9,7 +9,7 @@ from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from grader.checks.introspection import origins
+from grader.checks.introspection import origins, tensor_calls
 from grader.checks.rules import BrokenCheck
 
 _SEARCHED_ITEMS = 20
@@ -19,6 +19,7 @@ _SCALARS = {bool, int, float, str, type(None)}
 class Forbidden:
     def __init__(self, entries: tuple[str, ...]) -> None:
         self._entries = entries
+        self.operations = tensor_calls.operations(entries)
         self.words = {word for entry in entries for word in entry.split(".")}
 
     def entry_for_code(self, module: str, qualname: str) -> str:
@@ -27,6 +28,8 @@ class Forbidden:
     def entry_for_value(self, value: object) -> str:
         """The entry that calling the value, or something kept in it, would break."""
         for function in _callables(value, depth=3):
+            if self.operations and (entry := tensor_calls.entry_for(function, self.operations)):
+                return entry
             name = getattr(function, "__qualname__", None) or getattr(function, "__name__", "")
             owner = getattr(function, "__objclass__", function)
             for module in (getattr(owner, "__module__", None), *origins.exporters(function)):

@@ -9,6 +9,7 @@ from grader.checks.values import views
 from grader.checks.values.model import (
     Atom,
     DataTable,
+    Formula,
     ItemList,
     Members,
     Numbers,
@@ -45,6 +46,8 @@ def restore_like(value: Value, model: Value) -> Any:
             return set(map(_hashable, value.items))
         case Atom():
             return _atom(value)
+        case Formula():
+            raise TypeError("a formula cannot be restored")
         case Plot():
             return [_panel(panel) for panel in value.panels]
     return value
@@ -111,7 +114,7 @@ def _atom(value: Atom) -> Any:
 
 
 def _panel(panel: Panel) -> dict[str, Any]:
-    points, colours = views.marks(panel.layers)
+    points, colours = views.marks([layer for layer in panel.layers if layer.style != "box"])
     return {
         "points": points,
         "colours": colours,
@@ -121,4 +124,6 @@ def _panel(panel: Panel) -> dict[str, Any]:
         "ylabel": panel.ylabel,
         "title": panel.title,
         "legend": panel.legend,
+        "xticks": panel.xticks,
+        "yticks": panel.yticks,
     }

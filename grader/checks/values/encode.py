@@ -13,11 +13,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader.checks.values import figures, model, objects, views
+from grader.checks.values import figures, formulas, model, objects, views
 from grader.checks.values.model import (
     Array,
     Atom,
     DataTable,
+    Formula,
     ItemList,
     Members,
     Numbers,
@@ -40,6 +41,7 @@ class Encoder:
         self._is_computed = False
         self.unsupported: list[str] = []
         """The types met that cannot be encoded."""
+        self.has_formula = self.is_single_precision = False
         self._items = self._numbers = self._characters = self._depth = 0
 
     def describe(self, value: Any) -> Value:
@@ -80,6 +82,10 @@ class Encoder:
         if (sparse := sys.modules.get("scipy.sparse")) is not None and sparse.issparse(value):
             self._count_numbers(math.prod(value.shape))
             return views.pack(value.toarray())
+        if (torch := sys.modules.get("torch")) is not None and issubclass(kind, torch.Tensor):
+            return self._tensor(value, torch)
+        if formulas.is_symbolic(kind):
+            return self._symbolic(value, kind)
         if issubclass(kind, Mapping):
             return Pairs(self._each(value.keys()), self._each(value.values()))
         if issubclass(kind, bytes | bytearray):
@@ -113,6 +119,27 @@ class Encoder:
             return self._fields(value, kind)
         self.unsupported.append(kind.__name__)
         return Atom("object", "function" if callable(value) else kind.__name__)
+
+    def _tensor(self, value: Any, torch: Any) -> Value:
+        if value.numel() + self._numbers > model.MAX_NUMBERS:
+            raise TooLarge
+        tensor = value.detach().to_dense()
+        if tensor.is_floating_point():
+            self.is_single_precision |= tensor.dtype != torch.float64
+            tensor = tensor.cpu().double()  # NumPy has no bfloat16.
+        return self._array(tensor.numpy(force=True))
+
+    def _symbolic(self, value: Any, kind: type) -> Value:
+        try:
+            described = formulas.describe(value, self._each)
+        except formulas.Unsupported:
+            self.unsupported.append(kind.__name__)
+            return Atom("object", kind.__name__)
+        if isinstance(described, Formula):
+            self.has_formula = True
+            if views.telling_points(described).sum() < views.FEWEST_POINTS:
+                self.unsupported.append("formula that has a value at hardly any point")
+        return described
 
     def _fields(self, value: Any, kind: type) -> Value:
         if id(value) in self._open:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Array: TypeAlias = "NDArray[Any]"
-Style: TypeAlias = Literal["", "dots", "line", "bars"]
+Style: TypeAlias = Literal["", "dots", "line", "bars", "box", "trim"]
+"""A "box" is its five numbers, or its outliers. "trim" is its strokes, or a random error bar."""
 
 MAX_BYTES = 12_000_000
 MAX_NUMBERS = 1_000_000
@@ -23,6 +24,8 @@ MAX_ITEMS = 250_000
 MAX_DEPTH = 50
 MAX_DIMENSIONS = 8
 MAX_INTEGER_BITS = 1000
+SAMPLES, FRACTIONAL = 55, 30
+"""At how many points a formula is recorded. The first ones have no whole number in them."""
 
 _WIDTHS = {"?": 1, "<i8": 8, "<f8": 8, "<c16": 16}
 
@@ -129,6 +132,22 @@ class Atom(Node, frozen=True, tag="atom"):
     text: str
 
 
+class Formula(Node, frozen=True, tag="formula"):
+    """A SymPy expression, or the difference of the sides of a relation, at fixed points."""
+
+    text: str
+    """Only ever shown."""
+    relation: Literal["", "=", "!=", "<", "<="]
+    samples: Numbers
+    domain: Numbers
+    """Which of the points meet the assumptions of its symbols."""
+
+    def __post_init__(self) -> None:
+        found = [(part.dtype, part.shape) for part in (self.samples, self.domain)]
+        if found != [("<c16", (SAMPLES,)), ("?", (SAMPLES,))]:
+            raise Malformed
+
+
 class Layer(msgspec.Struct, array_like=True, frozen=True):
     """What one drawing call put on the axes: an (x, y) row and a colour for each point."""
 
@@ -137,10 +156,16 @@ class Layer(msgspec.Struct, array_like=True, frozen=True):
     joined: bool
     style: Style = ""
     """Empty in the references that version 0.1 released."""
+    slots: Numbers | None = None
+    """For each point and axis, its place among the panel's ticks, or -1."""
+    series: str = ""
+    """What the legend calls it."""
 
     def __post_init__(self) -> None:
         kinds = self.points.dtype, self.colours.dtype, len(self.colours.shape)
         if kinds != ("<f8", "<i8", 1) or self.points.shape != (*self.colours.shape, 2):
+            raise Malformed
+        if self.slots and (self.slots.dtype, self.slots.shape) != ("<i8", self.points.shape):
             raise Malformed
 
 
@@ -151,6 +176,9 @@ class Panel(msgspec.Struct, array_like=True, frozen=True):
     ylabel: str
     title: str
     legend: list[str]
+    xticks: list[str] = []
+    """The labels of an axis that has categories, in the order of their coordinates."""
+    yticks: list[str] = []
 
 
 class Plot(Node, frozen=True, tag="plot"):
@@ -158,7 +186,9 @@ class Plot(Node, frozen=True, tag="plot"):
 
 
 Container: TypeAlias = Numbers | ItemList | Members | Pairs | Object | DataTable
-Value: TypeAlias = bool | int | float | str | Container | Atom | Plot | Outcome | Typed | None
+Value: TypeAlias = (
+    bool | int | float | str | Container | Atom | Formula | Plot | Outcome | Typed | None
+)
 
 _decode = msgspec.json.Decoder(Value).decode
 
@@ -190,6 +220,8 @@ def parts(value: object) -> Sequence[object]:
             return value.items
         case Object():
             return [*value.keys, *value.values, value.properties]
+        case Formula():
+            return value.samples, value.domain
         case Typed():
             return [value.value]
         case Outcome():
@@ -201,7 +233,7 @@ def parts(value: object) -> Sequence[object]:
         case Plot():
             return value.panels
         case Panel():
-            return [*value.layers, *value.images, *value.legend]
+            return [*value.layers, *value.images, *value.legend, *value.xticks, *value.yticks]
         case Layer():
             return value.points, value.colours
     return ()

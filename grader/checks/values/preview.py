@@ -6,6 +6,7 @@ from grader.checks.values import views
 from grader.checks.values.model import (
     Atom,
     DataTable,
+    Formula,
     Members,
     Numbers,
     Object,
@@ -40,6 +41,8 @@ def _show(value: Value, depth: int) -> str:
         return repr(value and value[:_LENGTH])
     if isinstance(value, Atom):
         return f"<{value.kind} {value.text[:_LENGTH]}".rstrip() + ">"
+    if isinstance(value, Formula):
+        return value.text[:_LENGTH]
     if isinstance(value, Typed):
         return f"{_show(value.value, depth)} of type {value.types[:_LENGTH]}"
     if isinstance(value, Outcome):

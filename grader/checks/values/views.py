@@ -8,6 +8,7 @@ from grader.checks.values.model import (
     Array,
     Atom,
     DataTable,
+    Formula,
     ItemList,
     Layer,
     Members,
@@ -22,6 +23,7 @@ from grader.checks.values.model import (
 _DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8", "c": "<c16"}
 _SCALARS = {bool, int, float}
 LARGEST_EXACT_FLOAT = 2**53
+FEWEST_POINTS = 4
 
 
 def pack(array: Array) -> Numbers:
@@ -118,6 +120,9 @@ def key(value: Value) -> str:
     match value:
         case Atom():
             return f"{value.kind}({value.text!r})"
+        case Formula():
+            numbers = unpack(value.samples)[:10].tolist()
+            return value.relation + f"formula({', '.join(f'{n + 0j:.7g}' for n in numbers)})"
         case Outcome():
             return f"raises({value.kinds[:1]})"
         case Members():
@@ -157,6 +162,14 @@ def marks(layers: list[Layer]) -> tuple[Array, Array]:
     points = [np.empty((0, 2)), *(unpack(layer.points) for layer in layers)]
     colours = [np.empty(0, int), *(unpack(layer.colours) for layer in layers)]
     return np.concatenate(points), np.concatenate(colours)
+
+
+def telling_points(formula: Formula) -> Array:
+    """Where it is defined and real. A formula that is hardly ever real counts everywhere."""
+    samples = unpack(formula.samples)
+    defined = unpack(formula.domain) & np.isfinite(samples)
+    real = defined & (samples.imag == 0)
+    return np.asarray(real if real.sum() >= FEWEST_POINTS else defined)
 
 
 def is_flat(value: Value) -> bool:
