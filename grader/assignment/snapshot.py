@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ import msgspec
 from grader.assignment import file_format
 from grader.assignment.data_files import STORE, DataFiles
 from grader.assignment.graded_cells import GradedCell, Key, graded_cells
+from grader.assignment.public_tests import has_cases, keeps_all, public_tests
+from grader.checks.cases.pools import Pools
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.file_tree import digest
@@ -39,6 +41,8 @@ class Assignment:
     solution: dict[str, Notebook]
     """The release with the answers in. Without a snapshot, they come from `source/` if at all."""
     files: DataFiles
+    pools: Pools = field(default_factory=Pools)
+    """The seed of its generated cases and those that were dropped, if it has any."""
 
     @cached_property
     def digest(self) -> str:
@@ -52,7 +56,8 @@ class Assignment:
         ]
         # The files take the place of the empty map, so that they need not be in memory.
         data = msgspec.msgpack.encode((cells, self.tests, {}), order="sorted")
-        return digest([[data[:-1]], self.files.packed()])
+        drawn = [msgspec.msgpack.encode(self.pools, order="sorted")] if self.pools.seed else []
+        return digest([[*drawn, data[:-1]], self.files.packed()])
 
     @cached_property
     def graded_cells(self) -> tuple[GradedCell, ...]:
@@ -70,6 +75,25 @@ class Assignment:
         sources = [text for name in self.release for text in self.instructors_code(name)]
         imports = (code_facts([text]).imports for text in sources if "grader" in text)
         return any(name.partition(".")[0] == "grader" for names in imports for name in names)
+
+    @cached_property
+    def has_cases(self) -> bool:
+        sources = (text for texts in self.tests.values() for text in texts.values())
+        return self.has_checks and any(map(has_cases, sources))
+
+    @cached_property
+    def public(self) -> "Assignment":
+        """The same with no scoring input in its tests, and with examples for its cases."""
+        tests = {name: public_tests(each, self.tests[name]) for name, each in self.release.items()}
+        return replace(self, tests=tests, pools=self.pools.public())
+
+    @cached_property
+    def has_secret_tests(self) -> bool:
+        return not all(
+            keeps_all(text, self.public.tests[name][grade_id])
+            for name, texts in self.tests.items()
+            for grade_id, text in texts.items()
+        )
 
     @cached_property
     def answers(self) -> CodeFacts:

@@ -22,7 +22,7 @@ def libraries_digest() -> str:
 def environment_digest(course: Course, name: str, *, is_confined: bool = True) -> str:
     """Of the libraries, and the settings that can change a score of the assignment."""
     settings = course.settings(Grader).trait_values(config=True)
-    del settings["reveal_hidden"]
+    del settings["reveal_hidden"], settings["seed"]  # The seed counts once it is released.
     timeout = course.option("timeout", "", *EXECUTE)
     kept = course.option("exclude_overwriting", {}, "Autograde").get(name)
     parts = libraries_digest(), settings, timeout, kept, is_confined

@@ -11,6 +11,9 @@ class Grader(Configurable):
     reveal_hidden = Bool(
         False, help="Show hidden tests and their reference values in the feedback."
     ).tag(config=True)
+    seed = Unicode(
+        help="Any text, from which a release draws its generated cases. By default a random one."
+    ).tag(config=True)
     memory_mb = Int(4096, min=64, help="Memory for all of a submission's processes.").tag(
         config=True
     )

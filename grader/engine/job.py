@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.checks.cases.pools import Pools
 from grader.checks.observation import Observation
 from grader.engine.transcript import Cause, Place
 from grader.notebook.names import CodeFacts
@@ -50,6 +51,8 @@ class CodeCell:
     """Variables to pickle before the cell runs."""
     replace: Mapping[str, bytes] = field(default_factory=dict)
     """Captured variables to put in place before the cell runs."""
+    runnable: frozenset[str] = frozenset()
+    """The replaced functions whose own version is known to run, and to be allowed."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Job:
     """Written over the course's files."""
     limits: Limits
     seed: int = 0
+    pools: Pools = field(default_factory=Pools)
+    """Which generated cases the checks draw."""
     is_reference: bool = False
     """Whether to record rules too, and to run the tests just as they are written."""
     draws: bool = True

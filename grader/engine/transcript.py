@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from grader.checks.observation import Observation
+from grader.checks.observation import Case, Observation
 from grader.checks.verdict import Mismatch
 
 Place = tuple[int, int, int]
@@ -72,6 +72,7 @@ class Checked(Message, frozen=True):
     observations: tuple[Observation, ...]
     forbidden: str
     failure: Failure | None
+    cases: tuple[Case, ...] = ()
 
 
 class Finished(Message, frozen=True):

@@ -10,8 +10,10 @@ from grader.engine.job import Limits
 from grader.engine.transcript import Failure
 from grader.grading.plan import Plan
 from grader.notebook.names import syntax_error_line
+from grader.terminal import printable
 
 LONGEST_LINE = 200
+LONGEST_MESSAGE = 600
 
 
 def reason_for(failure: Failure, limits: Limits) -> Reason:
@@ -26,7 +28,18 @@ def reason_for(failure: Failure, limits: Limits) -> Reason:
     return Reason(Why(failure.cause), () if limit is None else (limit,))
 
 
-def explain(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
+def in_full(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
+    """The reason with the student's line, and the error's message. For a run without secrets."""
+    reason = explain(failure, plan, limits, is_public=True)[0]
+    # The check's own line matters only where none of the student's was running.
+    message = failure.text.partition("\nin: ")[0] if reason.line else failure.text
+    lines = message[:LONGEST_MESSAGE].splitlines() if failure.cause == "error" else []
+    return reason, "\n".join(map(printable, lines))
+
+
+def explain(
+    failure: Failure, plan: Plan, limits: Limits, is_public: bool = False
+) -> tuple[Reason, str]:
     """The reason for the student and the detail for staff. One of them has the student's line."""
     reason = reason_for(failure, limits)
     located = plan.cells.get(failure.cell)
@@ -39,6 +52,13 @@ def explain(failure: Failure, plan: Plan, limits: Limits) -> tuple[Reason, str]:
     if not source or not 1 <= number <= len(lines) or reason.kind is Why.STUB:
         return reason, failure.text
     line = lines[number - 1].strip()[:LONGEST_LINE]
-    if parsed or not any(cell.has_hidden for cell in plan.assignment.graded_cells):
+    if (
+        parsed
+        or is_public
+        or (
+            not any(cell.has_hidden for cell in plan.assignment.graded_cells)
+            and not plan.assignment.pools.seed
+        )
+    ):
         return replace(reason, line=(number, line)), failure.text
     return reason, f"{failure.text}\nat the student's line {number}: {line}".lstrip()

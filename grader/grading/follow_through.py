@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from grader.assignment.graded_cells import GradedCell, Key
 from grader.checks.failure_messages import Reason, Why
-from grader.checks.verdict import Verdict
+from grader.checks.verdict import Verdict, VerdictKind
 from grader.engine.transcript import Checked
 from grader.grading.bench import Bench
 from grader.grading.notebook_run import Run
@@ -28,7 +28,8 @@ def follow_through(
         for key, name in need:
             variables[key][name] = reference.variables[key][name]
         only = {cell.key: frozenset(c.name for c in each) for cell, each in checks.items()}
-        notebooks = run.plan.notebooks(only, replace=dict(variables))
+        runnable = frozenset(name for key, name in need if all(map(_ran, verdicts.get(key, ()))))
+        notebooks = run.plan.notebooks(only, replace=dict(variables), runnable=runnable)
         job = replace(run.job, notebooks=notebooks, draws=False, fail_fast=False)
         judge = replace(run, transcript=bench.execute(job)).judge
         names = tuple(sorted(name for _, name in need))
@@ -38,6 +39,12 @@ def follow_through(
         key: [_merged(v, *retried[key, v.name]) if (key, v.name) in retried else v for v in first]
         for key, first in verdicts.items()
     }
+
+
+def _ran(verdict: Verdict) -> bool:
+    """Whether the answer came to an end within the limits, and used nothing forbidden."""
+    raised = verdict.reason is not None and verdict.reason.kind is Why.NAMED_ERROR
+    return raised or verdict.kind in (VerdictKind.PASSED, VerdictKind.WRONG_VALUE)
 
 
 def _retries(

@@ -9,14 +9,15 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment.graded_cells import GradedCell, Key
+from grader.checks.cases.counterexample import smallest_example
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.observation import Observation
 from grader.checks.structure.constructs import Source, folder_reader
-from grader.checks.verdict import Mismatch, Verdict, decide
+from grader.checks.verdict import Example, Mismatch, Verdict, decide
 from grader.engine.host.engine import Engine
 from grader.engine.job import Job, Limits
 from grader.engine.transcript import Checked, Compared, Failure, Finished, Raised, Transcript
-from grader.grading.disclosure import explain
+from grader.grading.disclosure import explain, in_full
 from grader.grading.plan import Plan
 
 Pair = tuple[bytes, Observation]
@@ -52,7 +53,10 @@ class Comparer:
 class Judge:
     """Gives the verdicts on the checks and the assert tests of one transcript."""
 
-    def __init__(self, plan: Plan, transcript: Transcript, job: Job) -> None:
+    def __init__(
+        self, plan: Plan, transcript: Transcript, job: Job, is_public: bool = False
+    ) -> None:
+        self.is_public = is_public
         self.plan, self.transcript, self.job, self.limits = plan, transcript, job, job.limits
 
     def checks(
@@ -106,14 +110,29 @@ class Judge:
         )
         if got is None:
             return self._failed(verdict, cell, self._failure(cell) or Failure("tampered"))
+        if got.failure:
+            verdict = self._failed(verdict, cell, got.failure)
+        if got.failure and reference.cases:  # Unrelated mistakes seldom stop at the same case.
+            verdict = replace(verdict, fingerprint=f"{verdict.fingerprint} {len(got.cases)}")
+        if self.is_public and not got.forbidden:
+            stopped = self._stopped(cell, got.failure) if got.failure else None
+            example = smallest_example(reference.cases, got.cases, mismatches, stopped)
+            verdict = replace(verdict, example=example)
         return decide(
-            self._failed(verdict, cell, got.failure) if got.failure else verdict,
+            verdict,
             # The run could put any text here.
             forbidden=got.forbidden if got.forbidden in ("", *reference.forbid) else "a library",
             mismatches=mismatches,
             observed=len(got.observations),
             expected=len(reference.observations),
         )
+
+    def _stopped(self, cell: GradedCell, failure: Failure) -> Example | None:
+        cause = next(self._answer_failures(cell), None) if failure.kind == "NameError" else None
+        reason, message = in_full(cause or failure, self.plan, self.limits)
+        if reason.kind is Why.STUB:
+            return None
+        return Example("", replace(reason, in_answer_cell=cause is not None), message)
 
     def assert_test(self, cell: GradedCell, solutions_reports: int) -> tuple[float, Verdict]:
         """The points and the verdict of a test cell without checks.

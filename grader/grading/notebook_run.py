@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from grader.assignment.graded_cells import GradedCell, Key
+from grader.checks.cases.pools import Pools
 from grader.engine.job import Job
 from grader.engine.transcript import CellEvent, Checked, Failure, Raised, Transcript
 from grader.grading.bench import Bench
@@ -17,6 +18,8 @@ class Options:
     """How one run differs from the usual."""
 
     seed: int = 0
+    pools: Pools | None = None
+    """The generated cases to draw, if not the assignment's own."""
     only: Collection[str] | None = None
     """The grade ids of the test cells to run and score, if not all."""
     timeout: float | None = None
@@ -49,10 +52,12 @@ class Run:
     """The student's files that count."""
     left_out: tuple[str, ...]
     """Those of them that would have replaced a library."""
+    is_public: bool = False
+    """Whether its process held no secret, so that its verdicts may have examples."""
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.plan, self.transcript, self.job)
+        return Judge(self.plan, self.transcript, self.job, self.is_public)
 
     def events(self, key: Key) -> list[CellEvent]:
         return self.transcript.cells[self.plan.numbers[key]] if key in self.plan.numbers else []
@@ -77,6 +82,7 @@ def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -
         files={} if options.folder else files,
         limits=replace(bench.limits, seconds=options.timeout or bench.limits.seconds),
         seed=options.seed,
+        pools=options.pools or assignment.pools,
         is_reference=options.is_reference,
         draws=options.draws,
         fail_fast=options.fail_fast,

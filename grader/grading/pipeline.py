@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from grader.assignment.answers import own_code
@@ -12,6 +12,7 @@ from grader.grading.bench import Bench, Sandboxing, open_bench
 from grader.grading.doubts import rival_files
 from grader.grading.doubts.flags import collection_flags, flags, status
 from grader.grading.doubts.missing_library import library_holds, require_libraries
+from grader.grading.examples import Examples
 from grader.grading.notebook_run import USUAL, Options, run_work
 from grader.grading.parallel import Item, Outcome, in_parallel
 from grader.grading.score import Scored, score_run
@@ -40,6 +41,7 @@ class Pipeline:
 
     bench: Bench
     pending_solution: Future[Solution]
+    examples: Examples
 
     @property
     def solution(self) -> Solution:
@@ -58,7 +60,7 @@ class Pipeline:
             keeps_edits = rival_files.keeps_edits(decided, work, bench)
             return self.score(work, Options(draws=decided is decisions, keeps_edits=keeps_edits))
 
-        scored = attempt(decisions)
+        scored = self.examples.add_to(attempt(decisions), self.solution.reference)
         run, work = scored.run, scored.run.plan.work
         if bench.is_confined:
             self.solution.require_sandbox_to_allow(run)
@@ -106,8 +108,11 @@ def open_pipeline(
     with (
         ThreadPoolExecutor(1) as background,
         open_bench(course, assignment, jobs, sandbox, scheduler) as bench,
+        closing(
+            Examples(bench, lambda: open_bench(course, assignment.public, jobs, sandbox, scheduler))
+        ) as examples,
     ):
-        yield Pipeline(bench, background.submit(_solution, bench))
+        yield Pipeline(bench, background.submit(_solution, bench), examples)
 
 
 def _solution(bench: Bench) -> Solution:

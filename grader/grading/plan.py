@@ -55,6 +55,7 @@ class Plan:
         only: Mapping[Key, frozenset[str] | None] | None = None,
         capture: Mapping[Key, Collection[str]] = {},
         replace: Mapping[Key, Mapping[str, bytes]] = {},
+        runnable: frozenset[str] = frozenset(),
     ) -> tuple[tuple[CodeCell, ...], ...]:
         """The cells for a job. `only` names the test cells, and the checks in each, that matter.
 
@@ -70,6 +71,7 @@ class Plan:
                     checks=None if only is None else only.get(each.key, frozenset()),
                     capture=tuple(capture.get(each.key, ())),
                     replace=replace.get(each.key, {}),
+                    runnable=runnable,
                 )
                 notebooks.setdefault(each.notebook, []).append(code)
         return tuple(map(tuple, notebooks.values()))

@@ -8,6 +8,7 @@ import msgspec
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import assemble, read_course_notebook, with_sources
 from grader.checks import visible_references
+from grader.checks.cases.pools import EXAMPLES
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.verdict import Verdict
 from grader.course.config import Course
@@ -39,18 +40,26 @@ def check_notebook(path: Path) -> list[CellScore]:
     release = with_sources(notebook, {each: "" for each in changed if cells[each].is_answer})
     # In the instructor's own notebook, the values are the reference.
     folder = str(path.resolve().parent)
-    options = Options(seed=visible_references.SEED, is_reference=not is_released, folder=folder)
+    file = path.with_name(visible_references.FILE)
+    pools = (
+        visible_references.pools(file.read_bytes()) if is_released and file.is_file() else EXAMPLES
+    )
+    options = Options(
+        seed=visible_references.SEED, pools=pools, is_reference=not is_released, folder=folder
+    )
     course = Course.load(must_exist=False)
     with open_bench(course, assignment, 1, "if available", hides_course=False) as bench:
         bench = replace(bench, assignment=replace(assignment, release={name: release}))
-        run = run_work(RepairedSubmission({name: notebook}), bench, options)
+        run = replace(
+            run_work(RepairedSubmission({name: notebook}), bench, options), is_public=True
+        )
         checks = {
             cell.key: found
             for cell in run.graded_cells
             if (found := [event for event in run.events(cell.key) if isinstance(event, Checked)])
         }
         if checks and is_released:
-            checks = _with_references(checks, path.with_name(visible_references.FILE))
+            checks = _with_references(checks, file)
         scores = score_run(run, Reference(checks), bench).scores
     edited = {
         each for each in changed if cells[each].is_test and "checksum" in cells[each].nbgrader

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,20 +14,24 @@ from grader.assignment.snapshot import (
     read_course_notebook,
     snapshot_bytes,
 )
+from grader.checks.cases.pools import Pools
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.course.config import Course
 from grader.course.lock import lock
 from grader.course.term_file import read_term
-from grader.diagnosis.known_answers import read_answers
+from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.errors import GraderError
 from grader.files import drafting, replace_folder
 from grader.gradebook.releases import save_solution_scores
+from grader.grading.bench import open_bench
 from grader.grading.pipeline import open_pipeline
 from grader.notebook.document import Notebook
 from grader.record.transactions import editing
 from grader.release import accepted
 from grader.release.commit import record_release
 from grader.release.leaks import leaks
+from grader.release.seeds import seed_for
+from grader.release.stability import Stability, stable_cases
 from grader.release.validate import vet
 from grader.term.plan import take_up
 
@@ -34,7 +39,8 @@ from grader.term.plan import take_up
 def from_source(course: Course, name: str) -> Assignment:
     """The assignment as a release would make it now. The course is left as it is."""
     with tempfile.TemporaryDirectory() as folder:
-        return _build(course, name, Path(folder), with_data=False)[0]
+        assignment = _build(course, name, Path(folder), with_data=False)[0]
+        return _with_cases(course, assignment, is_trial=True)[0]
 
 
 def _build(
@@ -59,6 +65,21 @@ def _build(
     return assemble(name, notebooks, sources, stages.solved, files), stages.tested
 
 
+def _with_cases(
+    course: Course, assignment: Assignment, *, is_trial: bool
+) -> tuple[Assignment, Stability]:
+    """The assignment with its seed, and without the cases on which right answers may differ."""
+    if not assignment.has_cases:
+        return assignment, Stability(assignment.pools)
+    seed = seed_for(course, assignment.name, is_trial=is_trial)
+    assignment, known = replace(assignment, pools=Pools(seed)), list[KnownAnswer]()
+    with suppress(GraderError):  # Whoever uses the known answers next reports this.
+        known = read_answers(course, assignment)
+    with open_bench(course, assignment, sandbox="if available") as bench:
+        stability = stable_cases(bench, known)
+    return replace(assignment, pools=stability.pools), stability
+
+
 def release(
     course: Course,
     name: str,
@@ -76,6 +97,7 @@ def release(
         progress("Building the students' version")
         assignment, tested = _build(course, name, draft, with_data=True)
         progress("Running the solution, the blank notebook and the known right answers")
+        assignment, stability = _with_cases(course, assignment, is_trial=False)
         try:
             known, faults = read_answers(course, assignment), []
         except GraderError as error:
@@ -83,7 +105,7 @@ def release(
         with open_pipeline(course, assignment, sandbox="if available") as pipeline:
             found, references = vet(pipeline, known)
         progress("Searching for solutions in what students receive")
-        faults += [*found, *leaks(assignment)]
+        faults += [*stability.faults, *found, *leaks(assignment)]
         accepted.accept(course, name, faults, accept)
         faults = accepted.unaccepted(course, name, faults)
         _refuse(name, faults, force)
@@ -109,11 +131,15 @@ def release(
     take_up(course, name)
     source = course.folder("source", name)
     nested = (path.relative_to(source) for path in sorted(source.glob("*/**/*.ipynb")))
-    return faults + [
-        f"{path.as_posix()} is left out, as nbgrader takes no notebook from a sub-folder"
-        for path in nested
-        if not any(part.startswith(".") for part in path.parts)
-    ]
+    return (
+        faults
+        + stability.notes
+        + [
+            f"{path.as_posix()} is left out, as nbgrader takes no notebook from a sub-folder"
+            for path in nested
+            if not any(part.startswith(".") for part in path.parts)
+        ]
+    )
 
 
 def _refuse(name: str, faults: list[str], force: bool, *, can_accept: bool = True) -> None:

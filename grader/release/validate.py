@@ -49,7 +49,9 @@ def vet(pipeline: Pipeline, known: Sequence[KnownAnswer]) -> tuple[list[str], by
         for check in checks
         if not check.failure
     }
-    return faults, visible_references.dumps(references) if reference.checks else None
+    return faults, visible_references.dumps(
+        references, assignment.pools
+    ) if reference.checks else None
 
 
 def _as_released(bench: Bench) -> Reference:
@@ -62,7 +64,7 @@ def _as_released(bench: Bench) -> Reference:
         for name, notebook in whole.release.items()
     }
     public = replace(bench, assignment=replace(whole, tests=tests))
-    options = Options(seed=visible_references.SEED, is_reference=True)
+    options = Options(seed=visible_references.SEED, pools=whole.pools.public(), is_reference=True)
     return read_reference(run_work(whole.answered({}), public, options))
 
 

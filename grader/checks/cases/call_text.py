@@ -47,6 +47,8 @@ class CallText:
                 return spelling
         if isinstance(value, np.ndarray):
             return self._array(value)
+        if isinstance(value, np.number):  # It does not divide by zero as Python's numbers do.
+            return f"np.{value.dtype.name}({self._literal(value.item())})"
         if isinstance(value, np.generic):
             return self._literal(value.item())
         if isinstance(value, float) and not math.isfinite(value):

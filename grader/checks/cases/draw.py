@@ -255,8 +255,11 @@ class Draw:
 
     def axes(self) -> Any:
         """Matplotlib axes to draw on. They are not the current ones, so `plt.plot` misses them."""
-        from matplotlib.figure import Figure
+        from matplotlib import pyplot
 
-        axes = Figure().add_subplot()
+        figures = pyplot.figure(), pyplot.figure()
+        for figure in figures:
+            self._cleanup.callback(pyplot.close, figure)
+        axes = figures[0].add_subplot()
         self._text.name(axes, "plt.subplots(1, 2)[1][0]")
         return axes

@@ -8,7 +8,8 @@ import os
 import pickle
 import random
 import sys
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from types import CodeType
 from typing import Any
 
@@ -16,7 +17,7 @@ import cloudpickle
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
-from grader.checks.observation import Observation
+from grader.checks.observation import Case, Observation
 from grader.checks.runner import Check, run_check, take_over
 from grader.engine import transcript as events
 from grader.engine.job import CodeCell, Task
@@ -25,6 +26,7 @@ from grader.engine.worker.channel import sendable
 from grader.engine.worker.compiler import Program, compile_cell
 from grader.engine.worker.failure_reports import FailureReports
 from grader.engine.worker.failures import describe
+from grader.engine.worker.stand_ins import noting_containers, stand_in
 from grader.engine.worker.timeouts import Interrupter
 from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import CourseFiles
@@ -67,8 +69,9 @@ class CellRunner:
             if cause := self.task.skip.get(self.place):
                 self._report(Failure(cause))
             else:
-                self._exchange_variables(number)
-                self._run_cell(number)
+                self._replace_variables()
+                with self._capturing(number):
+                    self._run_cell(number)
             if self.has_failed and self.job.fail_fast:
                 return
         self.guard.inspect_shell()
@@ -177,21 +180,26 @@ class CellRunner:
             return
         self._begin((outer[0], outer[1], self.checks_seen), resets_clock=True)
         observations: tuple[Observation, ...] = ()
+        cases: tuple[Case, ...] = ()
         forbidden = ""
         if cause := self.task.skip.get(self.place):
             failure: Failure | None = Failure(cause)
         else:
             self.files.restore()
             with self.files.as_current_folder():
-                done = run_check(check, rules=self.job.is_reference, seed=self.job.seed)
+                done = run_check(
+                    check, rules=self.job.is_reference, seed=self.job.seed, pools=self.job.pools
+                )
             self.interrupter.is_armed = False
-            observations = done.observations
+            observations, cases = done.observations, done.cases
             forbidden, failure = done.forbidden, self._outcome(done.error)
         self.has_failed |= failure is not None
         # Working out the identity parses the cell, and only visible references are found by it.
         identity = check.identity if self.job.is_reference or self.job.folder else ""
         declared = (check.name, identity, check.weight, check.hint, check.uses, check.forbid)
-        self.channel.send(events.Checked(outer[0], *declared, observations, forbidden, failure))
+        self.channel.send(
+            events.Checked(outer[0], *declared, observations, forbidden, failure, cases)
+        )
         self._begin(outer, resets_clock=True)
         self.interrupter.is_armed = True
 
@@ -245,13 +253,23 @@ class CellRunner:
             return None
         return float(max(min(value, 1e300), -1e300))
 
-    def _exchange_variables(self, number: int) -> None:
-        namespace = self.shell.user_ns
+    @contextmanager
+    def _capturing(self, number: int) -> Iterator[None]:
+        """Send the variables as they are now, with how the cell then calls them."""
+        namespace, pickled = self.shell.user_ns, {}
         for name in self.cell.capture:
             with suppress(Exception):  # What cannot be pickled is not followed through.
-                value = cloudpickle.dumps(namespace[name])
-                self.channel.send(events.Captured(number, name, value))
-        for name, value in self.cell.replace.items():
-            namespace[name] = pickle.loads(value)
+                pickled[name] = cloudpickle.dumps(namespace[name])
+        with noting_containers({name: namespace[name] for name in pickled}) as noted:
+            yield
+        for name, value in pickled.items():
+            self.channel.send(events.Captured(number, name, pickle.dumps((value, noted[name]))))
+
+    def _replace_variables(self) -> None:
+        namespace = self.shell.user_ns
+        for name, captured in self.cell.replace.items():
+            value, containers = pickle.loads(captured)
+            own, may_run = namespace.get(name), name in self.cell.runnable
+            namespace[name] = stand_in(pickle.loads(value), containers, own, may_run)
             if callable(namespace[name]):
                 self.replaced_functions[name] = namespace[name]
