@@ -61,6 +61,8 @@ class CellRunner:
         random.seed(self.job.seed)
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(self.job.seed)
+        if torch_random := getattr(sys.modules.get("torch"), "default_generator", None):
+            torch_random.manual_seed(self.job.seed)
         first = 1 + sum(map(len, self.job.notebooks[: self.task.notebook]))
         for number, cell in enumerate(self.job.notebooks[self.task.notebook], first):
             self.cell = cell

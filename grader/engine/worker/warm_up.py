@@ -43,7 +43,27 @@ def _pyplot(show: Show) -> None:
         pyplot.close(figure)
 
 
-REHEARSALS = {"numpy": _numpy, "pandas": _pandas, "sklearn": _sklearn, "matplotlib.pyplot": _pyplot}
+def _torch(show: Show) -> None:
+    # The first optimiser takes seconds to import what it needs. backward() may start threads.
+    torch = sys.modules["torch"]
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)
+    optimiser.zero_grad()
+    optimiser.step()
+
+
+def _sympy(show: Show) -> None:
+    sympy = sys.modules["sympy"]
+    show(sympy.diff(sympy.exp(sympy.Dummy(real=True) + 1) ** 2))
+
+
+REHEARSALS = {
+    "torch": _torch,
+    "sympy": _sympy,
+    "numpy": _numpy,
+    "pandas": _pandas,
+    "sklearn": _sklearn,
+    "matplotlib.pyplot": _pyplot,
+}
 
 
 def rehearse(show: Show) -> None:
