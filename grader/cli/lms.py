@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.groups import show_moves
 from grader.errors import GraderError
 from grader.terminal import printable
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from grader.course.config import Course
     from grader.course.roster.sheet import Sheet
     from grader.lms.download.importer import Collection
+    from grader.record.groups import Regrouping
 
 app = typer.Typer()
 
@@ -22,6 +24,7 @@ app = typer.Typer()
 @app.command()
 def collect(
     assignment: str,
+    *,
     source: Annotated[
         Path | None,
         typer.Option(
@@ -43,6 +46,10 @@ def collect(
     force: Annotated[
         bool, typer.Option("--force", help="Take the download even over newer or edited work.")
     ] = False,
+    groups: Annotated[
+        bool, typer.Option("--groups", help="Form the groups that a column of the roster names.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Form them though grades change.")] = False,
 ) -> None:
     """Collect submissions from the exchange or from an LMS's download."""
     from grader.course import clock
@@ -53,9 +60,16 @@ def collect(
 
     if source is None and (timezone or force):
         raise typer.BadParameter("--timezone and --force need --from.")
+    if (groups and not roster) or (yes and not groups):
+        raise typer.BadParameter("--groups needs --roster, and --yes needs --groups.")
     course = Course.load()
     name = course.require(assignment)
     sheet = read_sheet(roster) if roster else None
+    # A Moodle download brings its worksheet's groups anyway.
+    if sheet and groups and not (source and importer.has_moodle_teams(sheet)):
+        regrouping, remarks = importer.take_groups(course, name, sheet, may_move_grades=yes)
+        _show_groups(regrouping)
+        _lines("Check these", remarks)
     if source is None:
         _collect_from_exchange(course, name, sheet)
         return
@@ -74,6 +88,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
     from grader.exchange import operations
     from grader.gradebook.students import enrolled
     from grader.lms.download.importer import enrol
+    from grader.record.groups import with_work
 
     if sheet:
         typer.echo(f"On the roster: {enrol(course, name, sheet)} from {sheet.table.path.name}.")
@@ -88,10 +103,16 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
     with lock(course, name):
         result = operations.collect(course, name)
     typer.echo(f"{name}: {len(result.collected)} collected, {len(result.unchanged)} unchanged.")
-    accounted = {*course.students(name), *course.excluded_students}
+    accounted = {*with_work(course, name), *course.excluded_students}
     _names("Collected", result.collected)
     _names("Missing", (person for person in enrolled(course) if person.id not in accounted))
     _lines("Warnings", result.warnings)
+
+
+def _show_groups(regrouping: Regrouping) -> None:
+    if regrouping.groups:
+        typer.echo(regrouping.summary())
+    show_moves(regrouping)
 
 
 def _show_collection(course: Course, name: str, collection: Collection) -> None:
@@ -107,10 +128,13 @@ def _show_collection(course: Course, name: str, collection: Collection) -> None:
     )
     _names("Collected", having("collected"))
     _names(f"Replaced, with the earlier work in .grader/{name}/replaced", having("replaced"))
-    _names("Same files, new time", having("retimed"))
+    _names("Same files, new time or status", having("retimed"))
     _names("New on the roster", collection.newcomers)
     _names("Missing", collection.missing)
     _names("Late by the LMS's word, but without a time and so without a penalty", collection.late)
+    _names("Drafts, which were never submitted but will be graded", collection.drafts)
+    _lines("From the worksheet", collection.remarks)
+    _show_groups(collection.regrouping)
     _lines("Not placed, and no student's work", collection.ignored)
     if collection.untimed and due(course, name):
         typer.echo(
@@ -176,6 +200,7 @@ def _fill(course: Course, name: str, sheet: Sheet, out: Path, column: str) -> li
     typer.echo(f"Wrote {out}: {filled.count} filled in under {filled.column.title!r}, {scale}.")
     _names("Missing, and given no grade", filled.missing)
     _lines("Look at these before you upload", filled.remarks)
+    _lines("To upload it", filled.advice)
     return filled.undone
 
 

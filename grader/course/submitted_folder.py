@@ -1,5 +1,6 @@
 """Put work in `submitted/` whole or not at all, and keep what was there before."""
 
+import shutil
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,5 +25,17 @@ def holds_later_work(folder: Path, time: datetime | None) -> bool:
 
 def replacing_submission(course: Course, name: str, student: str) -> AbstractContextManager[Path]:
     """An empty folder that becomes the student's submission when the block ends well."""
-    kept = course.private(name) / "replaced" / student / f"{datetime.now(UTC):{TIME_IN_NAME}}"
-    return replacing(course.folder("submitted", name, student), keep_as=kept)
+    return replacing(
+        course.folder("submitted", name, student), keep_as=_shelf(course, name, student)
+    )
+
+
+def withdraw_submission(course: Course, name: str, student: str) -> None:
+    """Move the student's folder, if there is one, to where replaced work is kept."""
+    if (folder := course.folder("submitted", name, student)).exists():
+        (kept := _shelf(course, name, student)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(folder, kept)
+
+
+def _shelf(course: Course, name: str, student: str) -> Path:
+    return course.private(name) / "replaced" / student / f"{datetime.now(UTC):{TIME_IN_NAME}}"

@@ -15,7 +15,8 @@ from grader.gradebook.groups import groups_in
 from grader.gradebook.outline import Key, Outline
 from grader.record.group_work import find_work
 from grader.record.proof import own_result
-from grader.record.result import Result
+from grader.record.result import Summary
+from grader.record.submitted_work import is_attempt
 
 SHARED = ("submitted", "result", "stamp", "decisions", "scores", "comments", "unanswered")
 DISPUTED = "disputed"
@@ -29,7 +30,7 @@ def read_united(
 ) -> dict[str, Entry]:
     """The entries of `students`, with all that was entered for any of their partners."""
     entries = read_with_partners(course, connection, outline, students)
-    unite(entries, foreign_cells(entries))
+    unite(course, outline.name, entries, foreign_cells(entries))
     return {student: entries[student] for student in students}
 
 
@@ -72,7 +73,7 @@ def sharing(entry: Entry, entries: Mapping[str, Entry]) -> Iterator[None]:
         _hand_on(entry, partners)
 
 
-def unite(entries: Mapping[str, Entry], foreign: Foreign) -> None:
+def unite(course: Course, name: str, entries: Mapping[str, Entry], foreign: Foreign) -> None:
     """Entries differ after a group has changed, or one member was marked through nbgrader."""
     done: set[str] = set()
     for entry in entries.values():
@@ -80,38 +81,46 @@ def unite(entries: Mapping[str, Entry], foreign: Foreign) -> None:
             members = [entry, *_peers(entry, entries)]
             done.update(member.student for member in members)
             if any(_differ(entry, other) for other in members[1:]):
-                _merge(sorted(members, key=lambda member: member.student), foreign)
+                members.sort(key=lambda member: member.student)
+                _merge(members, _on_own_work(course, name, members), foreign)
 
 
-def _merge(members: list[Entry], foreign: Foreign) -> None:
-    sources = _on_own_work(members)
+def _merge(members: list[Entry], sources: list[Entry], foreign: Foreign) -> None:
     if not sources:
         return
     base = sources[0]
-    result = own_result(base)
-    for key, basis in (result.marked_on() if result else dict.fromkeys(base.scores)).items():
+    for key, basis in _answers(base).items():
         if key in base.scores:
             base.scores[key] = _agreed(
                 base.scores[key], list(_marked(sources, key, basis, foreign))
             )
-    for key in {key for source in sources for key in source.comments} - base.comments.keys():
-        texts = (source.comments[key] for source in sources if key in source.comments)
+    alike = [source for source in sources if _answers(source) == _answers(base)]
+    for key in {key for source in alike for key in source.comments} - base.comments.keys():
+        texts = (source.comments[key] for source in alike if key in source.comments)
         base.comments[key] = "\n\n".join(dict.fromkeys(texts))
     base.decisions += [d for each in sources[1:] for d in each.decisions if d not in base.decisions]
     _hand_on(base, [member for member in members if member is not base])
 
 
-def _on_own_work(members: list[Entry]) -> list[Entry]:
-    """Leave out scores that a member brought from another group. The sender's come first."""
+def _on_own_work(course: Course, name: str, members: list[Entry]) -> list[Entry]:
+    """Those with scores, best fitting first. Scores brought from another group do not count."""
     sender, ids = members[0].work.sender, {member.student for member in members}
-    authors = {}
-    for member in members:
-        result = Result.decode(member.result)
+    scored = [member for member in members if member.scores]
+    if not sender or all(_has_same_result(each, members[0]) for each in members):
+        return sorted(scored, key=lambda member: member.student != sender)
+    ranks = {}
+    for member in scored:
+        result = Summary.decode(member.result)
         author = result.student if result else member.student
-        if member.scores and (author in ids or member.student == sender or not sender):
-            authors[member.student] = author
-    found = [member for member in members if member.student in authors]
-    return sorted(found, key=lambda one: (authors[one.student] != sender, one.student != sender))
+        fits = bool(result and is_attempt(course, name, sender, result.attempt, ""))
+        if fits or author in ids or member.student == sender:
+            ranks[member.student] = fits, author in ids, member.student == sender
+    found = [member for member in scored if member.student in ranks]
+    return sorted(found, key=lambda member: ranks[member.student], reverse=True)
+
+
+def _answers(entry: Entry) -> Mapping[Key, tuple[str, float] | None]:
+    return result.marked_on() if (result := own_result(entry)) else dict.fromkeys(entry.scores)
 
 
 def _marked(

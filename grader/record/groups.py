@@ -8,9 +8,10 @@ from math import isfinite
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook.database import NoGradebook
+from grader.gradebook.database import Connection, NoGradebook
 from grader.gradebook.entries import read_entries
 from grader.gradebook.groups import Group, groups_in, save_groups
+from grader.gradebook.outline import read_outline
 from grader.record.grades import read_grades
 from grader.record.transactions import Edit, editing, pages, transaction
 
@@ -26,6 +27,10 @@ class Regrouping:
     moved: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The grades that this changes, in words: before and after."""
     notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> str:
+        sizes = sorted(Counter(len(group.members) for group in self.groups).items())
+        return f"Groups: {', '.join(f'{number} of {size}' for size, number in sizes) or 'none'}."
 
     def lines(self) -> list[str]:
         moves = (f"{student}: {old} → {new}" for student, (old, new) in self.moved.items())
@@ -66,11 +71,15 @@ def set_groups(
     alone: Collection[str] = (),
     *,
     may_move_grades: bool = True,
+    before: Mapping[str, str] | None = None,
     author: str = "",
 ) -> Regrouping:
-    """Form `groups`, and take those who are `alone` out of theirs. Other groups stay."""
+    """Form `groups`, and take those who are `alone` out of theirs. Other groups stay.
+
+    `before` are the `standings` to compare with, for a caller who has also changed the work.
+    """
     with editing(course, name, author, create=True) as edit:
-        outcome = regroup(edit, list(groups), alone)
+        outcome = regroup(edit, list(groups), alone, before)
         if outcome.lines() and not may_move_grades:
             raise GradesWouldMove(outcome)
     return outcome
@@ -87,7 +96,12 @@ def copy_groups(
     return set_groups(course, name, groups, alone, may_move_grades=may_move_grades, author=author)
 
 
-def regroup(edit: Edit, groups: Sequence[Group], alone: Collection[str] = ()) -> Regrouping:
+def regroup(
+    edit: Edit,
+    groups: Sequence[Group],
+    alone: Collection[str] = (),
+    before: Mapping[str, str] | None = None,
+) -> Regrouping:
     """A group without a name is numbered. A group of one is none."""
     name = edit.outline.name
     old = groups_in(edit.connection, name)
@@ -98,14 +112,16 @@ def regroup(edit: Edit, groups: Sequence[Group], alone: Collection[str] = ()) ->
     # What was marked through nbgrader belongs to the groups as they were.
     for _ in edit.entries(touched):
         pass
-    before = _standings(edit, outcome.changed)
+    before = {**_standings(edit.course, edit.connection, name, outcome.changed), **(before or {})}
     save_groups(edit.connection, name, outcome.groups)
     for entry in edit.entries(touched):
         student = entry.student
         edit.log("group", _described(old.get(student)), _described(new.get(student)), student)
         if entry.adjustment and student in outcome.changed:
             outcome.notes.append(f"{student} keeps the adjustment of {entry.adjustment:+g}")
-    for student, standing in _standings(edit, outcome.changed).items():
+    for student, standing in _standings(
+        edit.course, edit.connection, name, outcome.changed
+    ).items():
         if (earlier := before.get(student, "no grade")) != standing:
             outcome.moved[student] = earlier, standing
         elif student in old and not {*_members(old, student)} & {*_members(new, student)} - {
@@ -155,12 +171,21 @@ def _combined(
     return sorted(found.values(), key=lambda group: group.members)
 
 
-def _standings(edit: Edit, students: Collection[str]) -> dict[str, str]:
-    """Of those who have been graded."""
-    name, found = edit.outline.name, {}
-    entries = (read_entries(edit.connection, edit.outline, page) for page in pages(students))
+def standings(course: Course, name: str, students: Collection[str]) -> dict[str, str]:
+    """The grades, in words, of those who have been graded."""
+    if not students:
+        return {}
+    with transaction(course) as connection:
+        return _standings(course, connection, name, students)
+
+
+def _standings(
+    course: Course, connection: Connection, name: str, students: Collection[str]
+) -> dict[str, str]:
+    outline, found = read_outline(connection, name), {}
+    entries = (read_entries(connection, outline, page) for page in pages(students))
     if scored := [student for page in entries for student, entry in page.items() if entry.scores]:
-        for grade in read_grades(edit.course, name, scored, within=edit.connection):
+        for grade in read_grades(course, name, scored, within=connection):
             total = f"{grade.total:g} points" + ("" if grade.final else " so far")
             found[grade.student] = total if grade.has_score else str(grade.status)
     return found

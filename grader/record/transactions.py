@@ -121,7 +121,7 @@ class Edit:
                 stored[student] = Entry(**{name: copy(own) for name, own in vars(entry).items()})
                 self._adopt_foreign_marks(entry)
                 before[student] = _loggable(entry, self.cell_name)
-            group_entries.unite(entries, foreign)
+            group_entries.unite(self.course, self.outline.name, entries, foreign)
             for student in dict.fromkeys(page):
                 with group_entries.sharing(entries[student], entries):
                     yield entries[student]

@@ -46,16 +46,21 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
         return Progress(name, False, f"grader release {name}", submitted=len(course.students(name)))
     statuses, holds = Counter[Status](), dict[str, tuple[Hold, ...]]()
     totals, late, feedback, attention, points = [], 0, 0, 0, None
+    handed_in = set(course.students(name))
+    held: dict[str, str] = {}  # By sender, the member under whom a group's holds are listed.
     for grade in read_grades(course, name):
+        handed_in |= {grade.student} if grade.entry.work.sender else set()
         statuses[grade.status] += 1
         if grade.has_score:
             totals.append(grade.total)
         late += grade.seconds_late > 0
         feedback += _has_page(course.folder("feedback", name, grade.student))
         attention += bool(grade.attention) and grade.status is not Status.NOT_GRADED
-        holds |= {grade.student: grade.holds} if grade.holds else {}
+        if grade.holds and grade.holds != holds.get(held.get(grade.entry.work.sender, "")):
+            holds[grade.student] = grade.holds
+            held |= {grade.sender: grade.student} if grade.entry.work.sender else {}
         points = grade.points
-    submitted = len(course.students(name))
+    submitted = len(handed_in)
     graded = max(0, submitted - statuses[Status.NOT_GRADED])
     due = releases.due(course, name)
     return Progress(

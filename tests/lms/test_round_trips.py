@@ -48,7 +48,9 @@ def test_moodle_in_english():
     )
     collect({moodle("Al Ex", 1): three_of_eight(), moodle("Bo Ex", 2): right()}, sheet)
     grader("grade", "hw")
-    assert "Missing, and given no grade: cy" in fill(None, "--feedback-zip", "feedback.zip")
+    said = fill(None, "--feedback-zip", "feedback.zip")
+    assert "Missing, and given no grade: cy" in said
+    assert "Upload the worksheet first" in said
     assert column("Grade") == ["3.75", "9.00", ""]
     assert [row | {"Grade": ""} for row in rows("up.csv")] == rows("sheet.csv")
     with zipfile.ZipFile("feedback.zip") as archive:
@@ -71,13 +73,14 @@ def test_moodle_in_german():
     set_due("04.03.2030 12:00")
     sheet = GERMAN + (
         'Teilnehmer/in7,"Jörg Müller",jm@x.example,Abgegeben,,"20,00",Ja,'
-        '"Dienstag, 5. März 2030, 12:01",-,"- gut,\nweiter so"\n'
+        '"Dienstag, 5. März 2030, 12:01","Mittwoch, 6. März 2030, 08:00","- gut,\nweiter so"\n'
         'Teilnehmer/in8,"=Zoë Groß",zg@x.example,"Keine Abgabe",,"20,00",Ja,-,-,\n'
     )
     collect({"Jörg Müller_7_assignsubmission_file_/Lösung.ipynb": three_of_eight()}, sheet)
     grader("grade", "hw")
     fill()
     assert column("Bewertung") == ["6,00", ""]
+    assert column("Zuletzt geändert (Bewertung)") == ["2030-03-06 08:00", "-"]
     assert column("Feedback als Kommentar")[0] == "- gut,\nweiter so"
     assert column("Vollständiger Name") == ["Jörg Müller", "'=Zoë Groß"]
     clean = rows("up.csv")
@@ -102,8 +105,9 @@ def test_canvas():
     assert "without a penalty: bo" in collect(files, CANVAS)
     grader("grade", "hw")
     assert "marks this as late but gives no time" in fill()
-    assert column("HW (98765)") == ["20.00", "7.50", "20.00", "", "EX"]
-    assert column("Quiz (5)") == ["5.00", "4.00", "", "", ""]
+    # Any other cell would put back what Canvas had at the time of the download.
+    assert column("HW (98765)") == ["20.00", "7.50", "20.00"]
+    assert ",".join(rows("up.csv")[0]) == "Student,ID,SIS User ID,SIS Login ID,Section,HW (98765)"
     assert column("Student")[0] == "    Points Possible"
 
     fill(CANVAS.replace("    Points Possible", "Mögliche Punkte"))

@@ -10,6 +10,7 @@ from itertools import count
 # An id names a folder, and nbgrader's exchange gives + and * a meaning.
 VALID_ID = re.compile(r"\w[\w.@-]{0,99}")
 SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "o", "ł": "l", "đ": "d"})
+SPELLED_OUT[0x131] = "i"  # Turkish has one without a dot.
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,13 @@ class Person:
         return {first + last, last + first} - {""}
 
     def may_be_called_like(self, other: "Person") -> bool:
-        """False only for names with no word in common: lists shorten and lengthen names."""
+        """False only for names with no word in common: lists shorten and lengthen names.
+
+        Names in different scripts cannot be compared.
+        """
         ours, theirs = set(fold(self.name)), set(fold(other.name))
-        return not (ours and theirs) or bool(ours & theirs or self.spellings & other.spellings)
+        is_alike = bool(ours & theirs or self.spellings & other.spellings)
+        return is_alike or _scripts(self.name).isdisjoint(_scripts(other.name))
 
     def contradicts(self, other: "Person") -> bool:
         """Whether what is known of both shows them to be two people."""
@@ -54,7 +59,18 @@ def fold(text: str) -> list[str]:
     spelled = unicodedata.normalize("NFKC", text).casefold().translate(SPELLED_OUT)
     letters = unicodedata.normalize("NFKD", spelled)
     plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f'’]", "", letters))
-    return re.findall(r"[^\W_]+", plain)
+    if plain.isascii():
+        return re.findall(r"[^\W_]+", plain)
+    # In the scripts of India and South-East Asia vowels are marks, which \w leaves out.
+    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
+
+
+def id_from_name(name: str) -> str:
+    return "-".join(re.findall(r"\w+", " ".join(fold(name))))
+
+
+def _scripts(text: str) -> set[str]:
+    return {unicodedata.name(char, "").partition(" ")[0] for char in text if char.isalpha()}
 
 
 def run_together(text: str) -> str:
@@ -72,7 +88,7 @@ def split_name(name: str) -> tuple[str, str]:
 def natural_ids(person: Person) -> list[str]:
     """The ids that a person without a login may get, best first."""
     email = person.email.lower()
-    options = (email.partition("@")[0], email, "-".join(fold(person.name))[:80])
+    options = (email.partition("@")[0], email, id_from_name(person.name)[:80])
     return [option for option in options if VALID_ID.fullmatch(option)]
 
 

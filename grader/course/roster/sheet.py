@@ -21,11 +21,12 @@ HEADERS = {
     "last": "last name|surname|family name|last|nachname|familienname",
     "name": "full name|vollständiger name|student name|student|name",
     "submitted": "last modified (submission)|zuletzt geändert (abgabe)|submitted at|abgabezeit",
-    "lms": "lms user id",
+    "lms": "lms user id|canvas user id",
 }
 PARTICIPANT = re.compile(r"(?:participant|teilnehmer)\D{0,8}(\d+)", re.IGNORECASE)
 CANVAS_COLUMN = re.compile(r"(.*?)\s*\(\d+\)\s*")
 POINTS_POSSIBLE = "pointspossible"
+NO_TIME = "-–— "
 
 Kind = Literal["Moodle", "Canvas", "generic"]
 
@@ -41,6 +42,10 @@ class SheetEntry:
     number: str
     """A matriculation number, or the like."""
     submitted: str
+
+    @property
+    def has_time(self) -> bool:
+        return bool(self.submitted.strip(NO_TIME))
 
 
 @dataclass(frozen=True)

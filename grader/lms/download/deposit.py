@@ -16,6 +16,7 @@ from grader.notebook.parse import is_notebook
 
 Effect = Literal["collected", "replaced", "retimed", "unchanged"]
 LATE = "The LMS marks this as late but gives no time, so no penalty was applied."
+DRAFT = "Moodle has this as a draft, which the student never submitted."
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class LmsAttempt:
     submitted: datetime | None
     late: bool
     version: int
+    is_draft: bool | None = None
+    """None without Moodle's worksheet."""
 
 
 def deposit(
@@ -39,7 +42,8 @@ def deposit(
         _write(course, name, attempt)
         return "collected"
     if (attempt.unpacked.digest == last.digest and not force) or _holds(folder, attempt.unpacked):
-        if attempt.submitted in (None, submitted_time(folder)):
+        is_as_noted = attempt.is_draft in (None, _is_noted_as_draft(folder))
+        if attempt.submitted in (None, submitted_time(folder)) and is_as_noted:
             return "unchanged"
         _annotate(folder, attempt)
         return "retimed"
@@ -47,6 +51,11 @@ def deposit(
         _refuse_a_step_back(folder, attempt, last)
     _write(course, name, attempt)
     return "replaced"
+
+
+def _is_noted_as_draft(folder: Path) -> bool:
+    notes = folder / NOTES_FILE
+    return notes.is_file() and DRAFT.encode() in notes.read_bytes()
 
 
 def _refuse_a_step_back(folder: Path, attempt: LmsAttempt, last: LedgerEntry) -> None:
@@ -78,6 +87,8 @@ def _write(course: Course, name: str, attempt: LmsAttempt) -> None:
 
 def _annotate(folder: Path, attempt: LmsAttempt) -> None:
     notes = [*attempt.unpacked.notes, *(f"Not unpacked: {s}." for s in attempt.unpacked.left_out)]
+    if attempt.is_draft:
+        notes.append(DRAFT)
     if attempt.submitted:
         write_whole(folder / TIMESTAMP_FILE, as_timestamp(attempt.submitted))
     elif attempt.late:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 
-from grader.course import dates
 from grader.course.config import Course
 from grader.course.lock import lock
+from grader.course.roster.group_column import listed_groups
 from grader.course.roster.identity import Person
 from grader.course.roster.sheet import Sheet, SheetEntry
 from grader.errors import GraderError
@@ -16,13 +16,23 @@ from grader.file_tree import Refused
 from grader.files import TIMESTAMP_FILE
 from grader.gradebook import releases
 from grader.gradebook.students import registering
-from grader.lms.download import ledger
+from grader.lms.download import ledger, sheet_times
 from grader.lms.download.archives import may_be_work, open_download
 from grader.lms.download.deposit import Effect, LmsAttempt, deposit
-from grader.lms.download.layouts import Download, System, Upload, sort_files
+from grader.lms.download.layouts import Download, Sender, System, Upload, sort_files
 from grader.lms.download.ledger import LedgerEntry
+from grader.lms.download.lms_groups import (
+    StatedGroups,
+    from_ilias,
+    from_moodle,
+    pooled_uploads,
+    withdraw_old_copies,
+)
 from grader.lms.download.match_students import Matches, enrol_sheet, match_senders
+from grader.lms.download.moodle_teams import listed_teams
 from grader.lms.download.unpack import unpack
+from grader.record import groups
+from grader.record.groups import Regrouping
 
 
 @dataclass
@@ -39,9 +49,14 @@ class Collection:
     """Work that was not collected, or not in full."""
     ignored: list[str] = field(default_factory=list)
     """Files that are nobody's, and no notebook or zip."""
+    drafts: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What was taken over from the sheet, such as extensions."""
+    regrouping: Regrouping = field(default_factory=Regrouping)
 
     def note(self, attempt: LmsAttempt, effect: Effect, folder: Path) -> None:
         self.outcomes[attempt.student] = effect
+        self.drafts += [attempt.student] * bool(attempt.is_draft)
         if not attempt.unpacked.notebooks:
             self.problems.append(f"{attempt.student}: the submission has no notebook")
         if not (folder / TIMESTAMP_FILE).exists():
@@ -57,38 +72,60 @@ def collect(
     *,
     zone: tzinfo,
     force: bool = False,
+    author: str = "",
 ) -> Collection:
     """`zone` is that of the sheet's times."""
     released = _released_files(course, name)
     titles = [name, *(Path(file).stem for file in released if file.endswith(".ipynb"))]
     _refuse_own_folder(course, name, source)
     with open_download(source) as items, lock(course, name):
-        kept = ledger.load(course, name)
+        kept, present = ledger.load(course, name), groups.read_groups(course, name)
         with registering(course) as register:
             rows = enrol_sheet(sheet, register, kept) if sheet else {}
-            submitted = _times(sheet, rows, zone) if sheet else {}
+            submitted = sheet_times.submission_times(sheet, rows, zone) if sheet else {}
+            deadlines = sheet_times.moodle_deadlines(sheet, rows, zone) if sheet else {}
             known = dict(register.people)
             download = sort_files(items, titles, list(known.values()))
-            matches = match_senders(download, register, sheet, rows, kept)
+            matches = match_senders(download, register, sheet, rows, kept, {*present.values()})
             _refuse_no_match(source, download, matches, sheet)
         collection = _unplaced(download, matches)
+        is_moodle = sheet and sheet.kind == download.system == "Moodle"
+        drafts = sheet_times.drafts(sheet, rows) if sheet and is_moodle else None
+        teams = listed_teams(sheet, rows) if sheet and is_moodle else {}
+        stated = from_moodle(teams, rows, matches) if teams else from_ilias(matches, present)
+        before = groups.standings(course, name, stated.moving(present))
         try:
-            for student, (uploads, participant) in _by_student(download, matches, rows).items():
+            for student, (uploads, sender) in _by_student(download, matches).items():
+                last, team = kept.get(student, LedgerEntry()), matches.teams.get(sender, "")
                 late = any(upload.late for upload in uploads)
                 version = max(upload.version for upload in uploads)
+                is_draft = None if drafts is None else student in drafts
+                has_moved = bool(last.team and team and last.folder != sender.participant)
                 try:
                     unpacked = unpack(uploads, download.system, released)
                     collection.problems += [f"{student}: {line}" for line in unpacked.left_out]
-                    attempt = LmsAttempt(student, unpacked, submitted.get(student), late, version)
-                    effect = deposit(course, name, attempt, kept.get(student, LedgerEntry()), force)
+                    time = submitted.get(student)
+                    attempt = LmsAttempt(student, unpacked, time, late, version, is_draft)
+                    effect = deposit(course, name, attempt, last, force or has_moved)
                 except Refused as reason:
                     collection.problems.append(f"{student}: the submission {reason}")
                     continue
-                kept[student] = LedgerEntry(unpacked.digest, participant, version)
+                listed = rows[student].participant if student in rows else ""
+                kept[student] = LedgerEntry(
+                    *(unpacked.digest, listed or sender.participant, version),
+                    *(sender.participant, team, last.extension),
+                )
                 collection.note(attempt, effect, course.folder("submitted", name, student))
+            if teams:
+                collection.remarks += withdraw_old_copies(course, name, teams, rows, kept)
+            collection.remarks += sheet_times.take_deadlines(course, name, deadlines, kept, author)
         finally:
             ledger.save(course, name, kept)
-    absent = set(rows or known) - {*course.students(name), *course.excluded_students}
+            if stated.groups:
+                collection.regrouping = groups.set_groups(
+                    course, name, stated.groups, stated.alone, before=before, author=author
+                )
+    absent = set(rows or known) - {*groups.with_work(course, name), *course.excluded_students}
     collection.missing = [register.people[student] for student in sorted(absent)]
     collection.newcomers = [p for p in register.people.values() if known and p.id not in known]
     collection.problems += [
@@ -105,6 +142,24 @@ def enrol(course: Course, name: str, sheet: Sheet) -> int:
         return len(enrol_sheet(sheet, register, ledger.load(course, name)))
 
 
+def has_moodle_teams(sheet: Sheet) -> bool:
+    return sheet.kind == "Moodle" and sheet.table.column("group", "gruppe") is not None
+
+
+def take_groups(
+    course: Course, name: str, sheet: Sheet, *, may_move_grades: bool, author: str = ""
+) -> tuple[Regrouping, list[str]]:
+    """Enrol the sheet's students in the groups that it names. Also returns what to check."""
+    with registering(course) as register:
+        rows = enrol_sheet(sheet, register, ledger.load(course, name))
+        listed = listed_groups(sheet, rows, name)
+    stated = StatedGroups.among(rows, listed.members, "staff")
+    outcome = groups.set_groups(
+        course, name, stated.groups, stated.alone, may_move_grades=may_move_grades, author=author
+    )
+    return outcome, listed.remarks
+
+
 def _released_files(course: Course, name: str) -> set[str]:
     folder = course.folder("release", name)
     if not folder.is_dir():
@@ -117,22 +172,6 @@ def _refuse_own_folder(course: Course, name: str, source: Path) -> None:
         raise GraderError(
             f"{source} holds the course's own submissions.\nGive the download's zip or folder."
         )
-
-
-def _times(sheet: Sheet, rows: Mapping[str, SheetEntry], zone: tzinfo) -> dict[str, datetime]:
-    found = {}
-    for student, entry in rows.items():
-        if entry.submitted.strip("-–— "):
-            try:
-                # In the hour that the clocks repeat, the student gets the benefit of the doubt.
-                found[student] = dates.moments(entry.submitted, zone)[0]
-            except dates.BadTime as error:
-                raise GraderError(
-                    f"line {entry.row.line} of {sheet.table.path} has the time "
-                    f"{entry.submitted[: dates.LONGEST]!r}, which {error}.\n"
-                    'Use the sheet as downloaded, or write times like "2030-07-01 23:59".'
-                ) from error
-    return found
 
 
 def _refuse_no_match(
@@ -181,15 +220,12 @@ def _misfiled(
     ]
 
 
-def _by_student(
-    download: Download, matches: Matches, rows: Mapping[str, SheetEntry]
-) -> dict[str, tuple[list[Upload], str]]:
-    """Each student's uploads and participant number."""
+def _by_student(download: Download, matches: Matches) -> dict[str, tuple[list[Upload], Sender]]:
+    """Each student's uploads, and the folder that they came in."""
     uploads: dict[str, list[Upload]] = defaultdict(list)
-    participants = {}
+    senders, pooled = {}, pooled_uploads(download)
     for sender, students in matches.students.items():
         for student in students:
-            uploads[student] += download.uploads[sender]
-            listed = rows[student].participant if student in rows else ""
-            participants[student] = listed or sender.participant
-    return {student: (uploads[student], participants[student]) for student in sorted(uploads)}
+            uploads[student] += pooled[sender]
+            senders[student] = sender
+    return {each: (uploads[each], senders[each]) for each in sorted(uploads) if uploads[each]}

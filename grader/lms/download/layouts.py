@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
-from grader.course.roster.identity import VALID_ID, Person, Register, fold, split_name
+from grader.course.roster.identity import Person, Register, fold, split_name
 from grader.file_tree import Refused
 from grader.lms.download.archives import (
     DOWNLOAD,
@@ -18,15 +18,19 @@ from grader.lms.download.archives import (
     shared_folders,
     unzip,
 )
+from grader.lms.download.ilias_names import IliasNames
 
 System = Literal["Moodle", "Canvas", "ILIAS", "generic"]
 
 MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 ANONYMOUS = re.compile(r"participant|teilnehmer.{0,3}in|teilnehmer", re.IGNORECASE)
-CANVAS = r"(?P<name>[^\W_]\w*?|)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)"
+WORD = r"[\w\x80-\U0010ffff]"
+"""Canvas keeps more than Python's \\w does, such as the vowel signs of Hindi and Thai."""
+CANVAS = rf"(?P<name>(?!_){WORD}+?|)(?P<late>_LATE|_late)?_(?P<id>[1-9]\d*)"
 CANVAS_ANONYMOUS = r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)"
 CANVAS_FILE = r"_(?:(?P<version>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
-ILIAS = re.compile(r"(?P<last>[^_]+)_(?P<first>[^_]+)_(?P<login>.+)_(?P<id>\d+)")
+ILIAS = re.compile(r"(?=(?:[^_]*_){3})(?P<stem>.+)_(?P<id>\d+)")
+TEAM = re.compile(r"team[ _]\d+", re.IGNORECASE)
 ILIAS_LATE = re.compile(r"(?:late|versp\w+)[\w ]{0,20}[ _]-[ _]", re.IGNORECASE)
 FILLER = (
     r"final|copy|kopie|v\d+|untitled\d*|submissions?|submitted|abgaben?|solution|l(?:ö|oe)sung"
@@ -42,6 +46,7 @@ class Sender:
     label: str
     person: Person = field(default_factory=Person)
     participant: str = ""
+    team: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +82,7 @@ def sort_files(
     readers: dict[System, Callable[[], Placed]] = {
         "Moodle": lambda: _moodle(items),
         "Canvas": lambda: _canvas(items, {person.lms_user_id for person in known}),
-        "ILIAS": lambda: _ilias(items, {person.id.casefold() for person in known}),
+        "ILIAS": lambda: _ilias(items, IliasNames(known)),
     }
     filler = _filler(titles)
     work = [item for item in items if may_be_work(item)]
@@ -147,7 +152,7 @@ def _moodle(items: Sequence[DownloadedFile]) -> Placed:
 
 def _canvas(items: Sequence[DownloadedFile], user_ids: Collection[str]) -> Placed:
     # A group's name can end in a number, and a file's name can start with one.
-    shapes = (CANVAS_ANONYMOUS, CANVAS, CANVAS.replace(r"\w*?", r"\w*"))
+    shapes = (CANVAS_ANONYMOUS, CANVAS, CANVAS.replace("+?", "+"))
     patterns = [re.compile(shape + CANVAS_FILE) for shape in shapes]
     top = shared_folders([item.parts for item in items])
     for item in items:
@@ -166,31 +171,26 @@ def _canvas(items: Sequence[DownloadedFile], user_ids: Collection[str]) -> Place
             yield Sender(name, person), upload
 
 
-def _ilias(items: Sequence[DownloadedFile], logins: Collection[str]) -> Placed:
+def _ilias(items: Sequence[DownloadedFile], names: IliasNames) -> Placed:
     found = [(item, *hit) for item in items if (hit := _first_match(ILIAS, item.parts[:-1]))]
     # Peer feedback lies beside the submissions, in folders of the same names.
     parents = Counter(item.parts[: min(depth, 2)] for item, depth, _ in found if may_be_work(item))
     usual = [parent for parent, _ in parents.most_common(1)]
+    people: dict[str, Person] = {}
     for item, depth, match in found:
         parent = item.parts[: min(depth, 2)]
         if parent in usual or _is_team(parent):
             *folders, name = item.parts[depth + 1 :]
             late = ILIAS_LATE.match(name)
             parts = (*folders, name[late.end() :] if late and name[late.end() :] else name)
-            yield Sender(match[0], _ilias_person(match, logins)), Upload(item, parts, bool(late))
+            team = item.parts[depth - 1] if depth and TEAM.fullmatch(item.parts[depth - 1]) else ""
+            person = people.get(match[0]) or names.person(match["stem"], match["id"])
+            people[match[0]] = person
+            yield Sender(match[0], person, team=team), Upload(item, parts, bool(late))
 
 
 def _is_team(parent: tuple[str, ...]) -> bool:
     return bool(parent and re.fullmatch(r"\D+[ _]\d+", parent[-1]))
-
-
-def _ilias_person(match: re.Match[str], logins: Collection[str]) -> Person:
-    # Names and logins can both hold underscores. A login on the roster settles which is which.
-    words = match["login"].split("_")
-    endings = ["_".join(words[start:]) for start in range(len(words))]
-    login = next((ending for ending in endings if ending.casefold() in logins), endings[0])
-    person = Person(login, match["first"], match["last"], lms_user_id=match["id"])
-    return person if VALID_ID.fullmatch(login) else replace(person, id="")
 
 
 def _generic(

@@ -12,11 +12,17 @@ from grader.files import write_whole
 FORMAT = 1
 
 
-class LedgerEntry(msgspec.Struct, frozen=True):
+class LedgerEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     digest: str = ""
     """Of the files as they were downloaded, so that staff's changes to them are not undone."""
     participant: str = ""
     version: int = 0
+    folder: str = ""
+    """The number in the name of the Moodle folder that the work came in."""
+    team: str = ""
+    """The group whose folder that was."""
+    extension: float = 0
+    """In seconds, as Moodle last stated it."""
 
 
 def load(course: Course, name: str) -> dict[str, LedgerEntry]:

@@ -15,17 +15,22 @@ from grader.record.result import Status
 
 IDENTITY = ("student", "name", "email", "status")
 SUMMARY = ("earned", "penalty", "total", "out of", "submitted", "deadline", "attention")
+OPTIONAL = ("group", "adjustment")
+"""Columns that are left out where they would be empty."""
 SETTLED = {Status.MISSING, Status.EXCUSED}
 
 
 def export_assignment(course: Course, name: str, out: Path) -> Counter[Status]:
     columns = _columns(released(course, name).graded_cells)
-    rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY]]
+    rows: list[Sequence[Value]] = [[*IDENTITY, *columns, *SUMMARY, *OPTIONAL]]
     statuses = Counter[Status]()
     for grade in read_grades(course, name):
         rows.append(_row(course, grade, columns.values()))
         statuses[grade.status] += 1
-    write_table(out, rows)
+    width = len(rows[0])
+    extras = range(width - len(OPTIONAL), width)
+    unused = {index for index in extras if not any(row[index] for row in rows[1:])}
+    write_table(out, [[cell for n, cell in enumerate(row) if n not in unused] for row in rows])
     return statuses
 
 
@@ -88,4 +93,6 @@ def _row(course: Course, grade: Grade, columns: Iterable[list[Key]]) -> list[Val
         grade.points,
         *(clock.show_time(course, moment) if moment else "" for moment in moments),
         "; ".join(grade.attention),
+        grade.group.name if grade.group else "",
+        grade.adjustment or None,
     ]

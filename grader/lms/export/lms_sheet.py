@@ -1,12 +1,14 @@
-"""Fill grades into the LMS's own sheet, leaving the rest of it as it came."""
+"""Fill grades into the LMS's own sheet, so that uploading it changes nothing else."""
 
 import codecs
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC
 from pathlib import Path
 
+from grader.course import dates
 from grader.course.config import Course
-from grader.course.roster.identity import Person, Register
+from grader.course.roster.identity import Person, Register, run_together
 from grader.course.roster.sheet import Sheet, SheetEntry, distinct
 from grader.errors import GraderError
 from grader.gradebook.students import enrolled
@@ -18,6 +20,16 @@ from grader.record.grades import Grade, read_grades
 from grader.record.result import Status
 
 EXCUSED = ("ex", "n/a")
+CANVAS_IDENTITY = (
+    *("student", "lastname", "firstname", "id", "sisuserid", "sisloginid", "integrationid"),
+    *("rootaccount", "section"),
+)
+MOODLE_ADVICE = (
+    "Upload the worksheet first, and any feedback zip after it.",
+    "If anything was uploaded or graded in Moodle since you downloaded the worksheet, Moodle skips "
+    'those rows. Then download it again and fill that one, or tick "Allow updating records that '
+    'have been modified more recently in Moodle than in the spreadsheet".',
+)
 
 
 @dataclass
@@ -28,6 +40,8 @@ class Filled:
     undone: list[str] = field(default_factory=list)
     """Who handed in but has no grade in the sheet, and why."""
     remarks: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    """How to upload it so that the LMS takes every grade."""
 
 
 def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -> Filled:
@@ -46,6 +60,11 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
             grades[entry.person, entry.participant] = points
         filled.remarks += [f"{grade.student}: {line}" for line in grade.attention if entry]
     filled.count = len(grades)
+    if sheet.kind == "Moodle":
+        filled.advice += MOODLE_ADVICE
+        zeros = [s for s, e in rows.items() if grades.get((e.person, e.participant), 1) < 0.005]
+        if zeros:
+            filled.advice.append(f"Some releases drop a grade of 0, so check {', '.join(zeros)}.")
     by_line = {
         entry.row.line: grades.get((entry.person, entry.participant)) for entry in sheet.entries
     }
@@ -104,6 +123,7 @@ def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], o
     table = sheet.table
     added = [column.title] if column.index == len(table.header) else []
     comments = table.column("feedback comments", "feedback als kommentar")
+    modified, ids = table.column("zuletzt geändert (bewertung)"), table.column("id")
     rows: list[list[Value]] = [[*table.header, *added]]
     for row in table.rows:
         cells: list[Value] = [*row.cells, *[""] * len(added)]
@@ -112,6 +132,22 @@ def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], o
         if (points := grades.get(row.line)) is not None:
             is_xlsx = out.suffix.lower() == ".xlsx"
             cells[column.index] = round(points, 2) if is_xlsx else column.show(points)
+            if modified is not None:
+                cells[modified] = _in_figures(row.cells[modified])
+        elif sheet.kind == "Canvas" and row.get(ids):
+            continue
         rows.append(cells)
+    if sheet.kind == "Canvas":
+        # Canvas takes every cell that differs from its present score for a change, blanks too.
+        kept = [n for n, title in enumerate(table.header) if run_together(title) in CANVAS_IDENTITY]
+        rows = [[row[index] for index in (*kept, column.index)] for row in rows]
     bom = table.path.read_bytes().startswith(codecs.BOM_UTF8)
     write_table(out, rows, separator=table.separator, bom=bom)
+
+
+def _in_figures(time: str) -> str:
+    """Moodle cannot read its own German dates, and takes a row with one for out of date."""
+    try:
+        return f"{dates.moments(time, UTC)[0]:%Y-%m-%d %H:%M}"
+    except dates.BadTime:
+        return time

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -61,10 +61,11 @@ def write_report(course: Course, name: str) -> Path:
             row = rows[grade.student] = _row(course, name, grade, path.parent)
             for reason in [*WAITING.get(grade.status, ()), *grade.attention]:
                 attention[reason[:1].upper() + reason[1:]].append(grade.student)
-            if row.total is not None:
+            # A group's work counts once, so its members are never compared with each other.
+            if row.total is not None and not grade.is_copy:
                 items.add(grade)
                 if grade.result:
-                    groups.add(grade.result)
+                    groups.add(replace(grade.result, student=grade.student))
                     similarity.add(grade.student, grade.result.code)
         pairs, pair_count = similarity.pairs(MOST_PAIRS)
         compared = [(pair, list(_side_by_side(course, name, pair))) for pair in pairs]

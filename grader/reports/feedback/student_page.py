@@ -1,6 +1,7 @@
 """A page for each notebook of each student, which says what went wrong and why."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from grader.assignment.snapshot import Assignment, released
@@ -8,10 +9,12 @@ from grader.course import clock
 from grader.course.config import Course
 from grader.course.lock import lock
 from grader.course.settings import Grader
+from grader.course.timing import Timing
 from grader.diagnosis.mistakes import Mistakes, known_mistakes
 from grader.errors import GraderError
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_whole
 from grader.record.grades import Grade, read_grades
+from grader.record.groups import with_work
 from grader.record.result import Status
 from grader.record.submitted_work import load_work
 from grader.repair.repaired_submission import RepairedSubmission
@@ -31,7 +34,7 @@ def write_feedback(
 ) -> list[Path]:
     """Write the pages of all graded work. `not_graded` is told whose is new, changed or held."""
     assignment = released(course, name)
-    handed_in = set(course.students(name))
+    handed_in = set(with_work(course, name))
     if absent := sorted(set(students) - handed_in):
         raise GraderError(
             f"there is no submission of {name} by {absent[0]!r}.\nCheck the student id."
@@ -50,8 +53,30 @@ def write_feedback(
     return written
 
 
+def group_pages(
+    course: Course, name: str, students: Collection[str]
+) -> Iterator[tuple[str, str, bytes]]:
+    """Student, notebook and a page that their partners may read too.
+
+    It has no deadline, late penalty or adjustment, since those are each member's own.
+    """
+    if students:
+        assignment = released(course, name)
+        mistakes = known_mistakes(course, assignment)
+        for grade in read_grades(course, name, students):
+            entry = replace(grade.entry, adjustment=0, adjustment_reason="")
+            common = replace(grade, entry=entry, penalty=0, timing=Timing())
+            for notebook, page in _pages(course, assignment, common, mistakes, is_shared=True):
+                yield grade.student, notebook, page
+
+
 def _pages(
-    course: Course, assignment: Assignment, grade: Grade, mistakes: Mistakes
+    course: Course,
+    assignment: Assignment,
+    grade: Grade,
+    mistakes: Mistakes,
+    *,
+    is_shared: bool = False,
 ) -> Iterator[tuple[str, bytes]]:
     reveal = course.settings(Grader).reveal_hidden
     work = load_work(course, assignment, grade.student)
@@ -74,6 +99,7 @@ def _pages(
             assignment=assignment,
             notebook=name,
             grade=grade,
+            is_shared=is_shared,
             waiting=sum(mark.points for mark in grade.cells if mark.needs_marking),
             timing=_timing(course, grade),
             unreadable=work.unreadable.get(name, ""),
