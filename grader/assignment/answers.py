@@ -10,6 +10,7 @@ import msgspec
 from grader.assignment.graded_cells import GradedCell, Key
 from grader.assignment.snapshot import Assignment
 from grader.notebook.document import Cell, Notebook
+from grader.notebook.file_cells import part_of
 from grader.notebook.pictures import is_named_in, is_picture, shown_attachments
 from grader.repair.repaired_submission import RepairedSubmission
 
@@ -79,8 +80,12 @@ class _Sheet:
         return Answer(text, self._pictures(cells), is_untouched, is_blank)
 
     def _added(self, place: int, step: int) -> list[Cell]:
-        found = []
+        found: list[Cell] = []
+        if part_of(self.cells[place]):  # In a file, an answer is known by its name alone.
+            return found
         while 0 <= (place := place + step) < len(self.cells) and not self.cells[place].grade_id:
+            if part_of(self.cells[place]):
+                break
             if self.is_own[place]:
                 found.append(self.cells[place])
             elif self.cells[place].source.strip():

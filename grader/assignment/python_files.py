@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from grader.assignment.pytest_file import is_conftest, is_test_file, read_tests
 from grader.notebook.document import Cell, Notebook
-from grader.notebook.file_cells import WHOLE, FilePart, noted, part_of, standing_for
+from grader.notebook.file_cells import (
+    WHOLE,
+    FilePart,
+    noted,
+    part_of,
+    standing_for,
+    with_file_cells,
+)
 from grader.notebook.names import code_facts, parse
 from grader.notebook.python_file import cut, definitions, module_name
 
@@ -36,6 +43,16 @@ class Extended:
     release: Notebook
     whole: dict[str, str]
     """The solution or the hidden tests in each new cell, by grade id."""
+
+    def added_to(self, version: Notebook, *, with_answers: bool) -> Notebook:
+        """Another version of the notebook, with the new cells and their hidden tests."""
+
+        def filled(cell: Cell) -> Cell:
+            is_filled = cell.grade_id in self.whole and (with_answers or not cell.is_answer)
+            return replace(cell, source=self.whole[cell.grade_id]) if is_filled else cell
+
+        cells = with_file_cells(version, self.release).cells
+        return replace(version, cells=tuple(map(filled, cells)))
 
 
 def extend(

@@ -21,6 +21,7 @@ from grader.file_tree import digest
 from grader.gradebook import database, releases
 from grader.gradebook.outline import Outline, read_outline
 from grader.notebook.document import Cell, Notebook
+from grader.notebook.file_cells import part_of
 from grader.notebook.names import CodeFacts, code_facts
 from grader.notebook.parse import Unreadable, read_notebook
 from grader.repair.repaired_submission import RepairedSubmission
@@ -72,6 +73,8 @@ class Assignment:
         """Whether the instructor's cells import this package, and not a file of the same name."""
         if not self.files.keys().isdisjoint({"grader.py", "grader/__init__.py"}):
             return False
+        if any(c.is_test and part_of(c) for each in self.release.values() for c in each.cells):
+            return True  # Each test of a pytest file runs as a check.
         sources = [text for name in self.release for text in self.instructors_code(name)]
         imports = (code_facts([text]).imports for text in sources if "grader" in text)
         return any(name.partition(".")[0] == "grader" for names in imports for name in names)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
 from grader.checks.introspection.origins import is_local
@@ -19,7 +20,6 @@ from grader.notebook.python_file import read_source
 
 MOST_PRINTED = 1_000_000
 MOST_READS_AT_END = 20
-_PROMPT = re.compile(r"(?m)^.+\Z|^.*[:?>][ \t]*\n\Z")
 
 
 class OutOfInput(BaseException):
@@ -106,6 +106,7 @@ class _Terminal(io.TextIOBase):
         self.keys = io.StringIO("".join(f"{line}\n" for line in self.given))
         self.printed: list[str] = []
         self.since_input: list[str] = []
+        self.unprompted: set[tuple[str, int]] = set()
         self.size = self.reads_at_end = 0
         self.stopped: BaseException | None = None
 
@@ -137,14 +138,28 @@ class _Terminal(io.TextIOBase):
         return OutOfInput(f"it asked for line {len(self.given) + 1}, after being given {typed}")
 
     def _typed(self, text: str) -> str:
-        """A prompt is what `print` left unfinished, or a last line that ends in `:`, `?` or `>`."""
-        self.printed.append(_PROMPT.sub("", "".join(self.since_input), count=1))
-        self.since_input.clear()
+        self._drop_prompt()
         self.reads_at_end += not text
         if self.reads_at_end > MOST_READS_AT_END:
             self.stopped = self.stopped or self.out_of_input()
             raise self.stopped
         return text
+
+    def _drop_prompt(self) -> None:
+        """That is what `print` left unfinished, and a last line that ends in `:`, `?` or `>`.
+
+        A message can end like that by chance. A prompt comes before every read at its place.
+        """
+        lines = "".join(self.since_input).split("\n")[:-1]
+        frames = (frame for frame, _ in walk_stack(sys._getframe()))
+        reader = next(frame for frame in frames if frame.f_globals is not globals())
+        place = reader.f_code.co_filename, reader.f_lineno
+        if lines and lines[-1].rstrip().endswith((":", "?", ">")) and place not in self.unprompted:
+            lines.pop()
+        else:
+            self.unprompted.add(place)
+        self.printed += (f"{line}\n" for line in lines)
+        self.since_input.clear()
 
     def readable(self) -> bool:
         return True

@@ -19,6 +19,7 @@ from grader.engine.job import Job, Limits
 from grader.engine.transcript import Checked, Compared, Failure, Finished, Raised, Transcript
 from grader.grading.disclosure import explain, in_full
 from grader.grading.plan import Plan
+from grader.notebook.file_cells import part_of
 
 Pair = tuple[bytes, Observation]
 REMEMBERED = 20_000
@@ -83,7 +84,7 @@ class Judge:
             each.cell.source
             for number, each in self.plan.cells.items()
             if each.notebook == test.notebook and not each.cell.is_test
-            if number < self.plan.numbers[test.key]
+            if number < self.plan.numbers[test.key] and not part_of(each.cell)
         ]
         if self.job.folder:
             return Source(cells, folder_reader(Path(self.job.folder)))

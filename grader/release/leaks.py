@@ -8,6 +8,7 @@ from dataclasses import replace
 from grader.assignment.snapshot import Assignment
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.notebook.document import Cell
+from grader.notebook.file_cells import part_of, without_file_cells
 from grader.notebook.pictures import is_named_in, is_picture
 from grader.release.text_search import lines_in, squeeze, texts
 
@@ -51,6 +52,8 @@ def _wholes(assignment: Assignment) -> Iterator[tuple[str, str, Cell, str]]:
     for name, notebook in assignment.release.items():
         solved = assignment.solution[name].by_grade_id()
         for grade_id, cell in notebook.by_grade_id().items():
+            if cell.is_test and part_of(cell):
+                continue  # It quotes public fixtures. The cell of its file has what is secret.
             whole = solved[grade_id].source if cell.is_answer else assignment.text(name, cell)
             what = "solution" if cell.is_answer else "hidden part"
             yield name, f"{what} of {grade_id}", replace(cell, source=whole), cell.source
@@ -82,7 +85,7 @@ def _pictures_only_in(cell: Cell, assignment: Assignment) -> Iterator[str]:
 def _places(assignment: Assignment) -> Iterator[tuple[str, Iterable[str]]]:
     for name, notebook in assignment.release.items():
         yield f"the metadata of {name}.ipynb", [json.dumps(notebook.metadata)]
-        for number, cell in enumerate(notebook.cells, 1):
+        for number, cell in enumerate(without_file_cells(notebook).cells, 1):
             extras = json.dumps([cell.outputs, cell.metadata], ensure_ascii=False)
             yield f"cell {number} of {name}.ipynb", [f"{cell.source}\n{extras}"]
     yield from texts(assignment.files, (n for n in assignment.files if n != VISIBLE_FILE))

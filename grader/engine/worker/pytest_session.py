@@ -16,7 +16,7 @@ from grader.checks import pytest_plugin
 
 UNUSED_PLUGINS = """
     cacheprovider stepwise faulthandler junitxml pastebin doctest unraisableexception
-    threadexception setuponly setupplan helpconfig
+    threadexception setuponly setupplan
 """
 OPTIONS = ("-c", os.devnull, "--noconftest", "--assert=plain", "--capture=no", "--tb=no", "-qq")
 
