@@ -84,6 +84,10 @@ def _blank(value: Value) -> Value:
         case ItemList():
             parts = [_blank(item) for item in value.items]
             return ItemList(value.kind, parts if any(map(_is_container, parts)) else [])
+        case model.Object() if not value.is_dataclass:
+            fields = _blank(value.attributes)
+            assert isinstance(fields, Pairs)
+            return model.Object(fields.keys, fields.values, value.name, False, Pairs([], []))
         case Pairs():
             parts = [_blank(item) for item in value.values]
             kept = [n for n, part in enumerate(parts) if _is_container(part)]

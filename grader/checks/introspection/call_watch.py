@@ -43,6 +43,7 @@ class Watch:
         # Hashing a code object is slow. Its id will do, as long as the object is kept alive.
         self._plans: dict[int, str | _Trail] = {}
         self._kept: list[CodeType] = []
+        self._profiler: Any = None
 
     def run(self, check: Callable[[], object]) -> None:
         """`check` runs the body, once or for each of its cases."""
@@ -53,7 +54,7 @@ class Watch:
         outer, tracer = (sys.gettrace(), threading.gettrace()), self._on_call
         threading.settrace(tracer)
         sys.settrace(tracer)
-        profiler = sys.getprofile()
+        profiler = self._profiler = sys.getprofile()
         if self._forbidden.operations:
             sys.setprofile(self._on_compiled_call)
         try:
@@ -101,6 +102,8 @@ class Watch:
 
     def _on_compiled_call(self, frame: FrameType, event: str, function: object) -> None:
         """No name leads to the method in `(x / 2).softmax(0)`, so it is seen as it is called."""
+        if callable(self._profiler):
+            self._profiler(frame, event, function)
         if event == "c_call" and not self.used:
             entry = tensor_calls.entry_for(function, self._forbidden.operations)
             if entry and not self._is_check(frame) and not _module(frame).startswith(_BOOKKEEPERS):

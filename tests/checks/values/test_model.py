@@ -18,10 +18,13 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from grader import expect
+from grader.checks import rules
 from grader.checks.compare.dispatch import compare
+from grader.checks.observation import Observation
 from grader.checks.rules import BrokenCheck
-from grader.checks.values import model
+from grader.checks.values import model, views
 from grader.checks.values.decode import restore
+from grader.checks.values.model import Atom, Formula, Members, Object, Pairs
 
 singles = (
     st.none()
@@ -184,6 +187,11 @@ def references():
     axes = Figure().subplots()
     axes.plot([1, 2, 3], [3, 1, 2])
     axes.imshow([[1, 2]])
+    grouped, boxes, cells = Figure().subplots(3)
+    pd.DataFrame({"a": [1, 2], "b": [3, 4]}, index=["p", "q"]).plot.bar(ax=grouped)
+    boxes.boxplot([[1, 2, 3, 4, 20], [2, 3]], tick_labels=["4", "x"])
+    cells.imshow([[1, 2], [3, 4]])
+    cells.set(xticks=[0, 1], xticklabels=["a", "b"], yticks=[0, 1], yticklabels=["c", "d"])
     table = pd.DataFrame({"a": [1.5, 2], "b": ["x", None]}, index=["p", "q"])
     mixed = {"a": [1, 2.5, None], (1, 2): {3, "x"}, "c": np.array([[1j, 2]]), "d": b"x"}
     cases = [
@@ -197,8 +205,23 @@ def references():
         (table, "same_rows", {}),
         (table, "frame", {"row_order": False}),
         (axes, "plot", {"colours": True}),
+        (axes, "plot", {"style": True}),
+        (grouped, "plot", {"colours": True, "style": True}),
+        (boxes, "plot", {"labels": False}),
+        (cells, "plot", {}),
+        ([1, (2.0, "x")], "equal", {"types": True}),
+        (lambda: 1 / 0, "raises", {"error": ArithmeticError, "saying": "zero"}),
     ]
-    return [observe(value, rule, rules=True, **options) for value, rule, options in cases]
+    point = Object(["x"], [1], "Point", False, Pairs(["y"], [Atom("cycle", "0")]))
+    samples = views.pack(np.arange(model.SAMPLES) + 0j), views.pack(np.ones(model.SAMPLES, bool))
+    formulas = [Formula("x", relation, *samples) for relation in ("", "<")]
+    no_loop = rules.Written("__main__", ("f",), ("loop",), False)
+    made = [point, *formulas, Members([point, *formulas])]
+    return [
+        *(observe(value, rule, rules=True, **options) for value, rule, options in cases),
+        *(Observation(model.dumps(value), rules.dumps("", rules.Equal())) for value in made),
+        Observation(b'["dict",["loop"],["f"]]', rules.dumps("", no_loop)),
+    ]
 
 
 def places(tree):
@@ -232,4 +255,4 @@ def fuzz(rounds, seed):
 
 @pytest.mark.filterwarnings("error")
 def test_damaged_values_never_crash_the_comparison():
-    assert fuzz(rounds=5000, seed=0) > 1000
+    assert fuzz(rounds=7000, seed=0) > 1000

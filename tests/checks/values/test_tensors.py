@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from checks.judging import check_cell, judge, judge_cells, run_cells
 from courses import library
 
 from grader.checks.rules import BrokenCheck
+from grader.checks.runner import run_check
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +81,13 @@ def test_no_optional_library_is_imported_for_a_notebook_that_has_none():
         "assert not {'torch', 'sympy', 'plotly', 'seaborn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("forbid", [(), ("torch.softmax",)])
+@pytest.mark.parametrize(("code", "is_steady"), [("2 * x", True), ("x + torch.randn(3)", False)])
+def test_another_seed_changes_only_what_the_answer_draws(code, is_steady, forbid):
+    test = check_cell("expect(f(torch.randn(3))).close()")
+    [(check, usual)] = run_cells(f"import torch\ndef f(x): return {code}", test)
+    other = run_check(replace(check, forbid=forbid), rules=False, seed=1)
+    assert other.error is None
+    assert (other.observations == usual.observations) == is_steady
