@@ -5,6 +5,9 @@ from traitlets.config import Configurable
 
 
 class Grader(Configurable):
+    shortcuts = Bool(
+        True, help="False runs every cell of every notebook from the top, at every regrade."
+    ).tag(config=True)
     follow_through = Bool(
         True, help="Try a failed check again with the reference's version of what it `uses`."
     ).tag(config=True)

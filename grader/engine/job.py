@@ -9,6 +9,9 @@ from grader.checks.observation import Observation
 from grader.engine.transcript import Cause, Place
 from grader.notebook.names import CodeFacts
 
+FORK, CHECKPOINT = b"f", b"c"
+"""What the warm process can be asked for."""
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -51,6 +54,13 @@ class CodeCell:
     """Variables to pickle before the cell runs."""
     replace: Mapping[str, bytes] = field(default_factory=dict)
     """Captured variables to put in place before the cell runs."""
+    is_answer: bool = False
+    is_left_out: bool = False
+    """It keeps its number, and its variables are still put in place."""
+    draws: bool = False
+    """Whether its figures are drawn even where the job's are not."""
+    is_setup: bool = False
+    """Whether it may run before all other cells, once for all jobs that have it."""
     runnable: frozenset[str] = frozenset()
     """The replaced functions whose own version is known to run, and to be allowed."""
 
@@ -69,10 +79,16 @@ class Job:
     is_reference: bool = False
     """Whether to record rules too, and to run the tests just as they are written."""
     draws: bool = True
-    """Whether figures and other rich outputs are rendered."""
+    """Whether all outputs are wanted, and so all cells and all figures."""
+    runs_every_cell: bool = False
+    """Whether cells that no test depends on must run even if their outputs are not wanted."""
     fail_fast: bool = False
     folder: str = ""
     """An existing folder to run in, for a student's own check. By default there is a new one."""
+
+    @property
+    def names_tmp(self) -> bool:
+        return any("/tmp" in cell.source for cells in self.notebooks for cell in cells)
 
 
 @dataclass(frozen=True)
@@ -84,6 +100,7 @@ class Task:
     skip: Mapping[Place, Cause]
     in_lockstep: bool
     """Whether each step waits until the supervisor has measured what the last one left behind."""
+    becomes_checkpoint: bool = False
 
 
 @dataclass(frozen=True)

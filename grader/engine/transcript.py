@@ -14,6 +14,7 @@ Place = tuple[int, int, int]
 """Cell, statement and check, each counted from 1 within the one before, with 0 for none."""
 Cause = Literal["error", "tampered", "timeout", "crash", "memory", "disk", "processes", "output"]
 
+UNDRAWN = "<a figure that was not drawn>"
 HEADER = 4
 LARGEST_EVENT = 128 << 20
 
@@ -106,7 +107,8 @@ class Signalled(Message, frozen=True):
 
 
 class Done(Message, frozen=True):
-    pass
+    can_fork: bool = False
+    """Of a checkpoint: whether it is safe to start jobs from it."""
 
 
 CellEvent = Printed | Displayed | Raised | Checked | Finished | Captured | Compared

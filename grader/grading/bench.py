@@ -19,6 +19,7 @@ from grader.engine.transcript import Transcript
 from grader.errors import GraderError
 from grader.grading.judge import Comparer
 from grader.grading.parallel import cores
+from grader.grading.shortcuts.shortened_job import Shortcuts
 from grader.notebook.names import code_facts
 
 Sandboxing = Literal["required", "if available", "off"]
@@ -31,6 +32,8 @@ class Bench:
     engine: Engine
     execute: Callable[[Job], Transcript]
     """Runs a job in the engine, or on a cluster."""
+    shortcuts: Shortcuts | None
+    """None where every job is to be a plain run from the top."""
     jobs: int
     """How many jobs can run at once."""
     comparer: Comparer
@@ -75,10 +78,12 @@ def open_bench(
             cluster = stack.enter_context(Cluster(scheduler, setup, engine.libraries()[0]))
             execute, threads = cluster.run, jobs or cluster.threads
         editable = course.option("exclude_overwriting", {}, "Autograde").get(assignment.name, ())
+        shortcuts = Shortcuts(assignment) if course.settings(Grader).shortcuts else None
         yield Bench(
             assignment=assignment,
             engine=engine,
-            execute=execute,
+            execute=lambda job: execute(shortcuts.shortened(job) if shortcuts else _plain(job)),
+            shortcuts=shortcuts,
             jobs=threads,
             comparer=Comparer(engine, limits),
             limits=limits,
@@ -86,6 +91,10 @@ def open_bench(
             follows_through=course.settings(Grader).follow_through,
             editable=tuple(editable),
         )
+
+
+def _plain(job: Job) -> Job:
+    return replace(job, draws=True)
 
 
 def limits_of(course: Course) -> Limits:

@@ -25,7 +25,8 @@ class Options:
     timeout: float | None = None
     fail_fast: bool = False
     draws: bool = False
-    """Whether figures and other rich outputs are rendered."""
+    """Whether all outputs are wanted, and so all cells and all figures."""
+    runs_every_cell: bool = False
     follow_through: bool = True
     """False turns it off even where the course has it on."""
     keeps_edits: bool = False
@@ -85,6 +86,7 @@ def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -
         pools=options.pools or assignment.pools,
         is_reference=options.is_reference,
         draws=options.draws,
+        runs_every_cell=options.runs_every_cell,
         fail_fast=options.fail_fast,
         folder=options.folder,
     )

@@ -68,6 +68,7 @@ class Plan:
                 code = CodeCell(
                     source=self.assignment.text(each.notebook, each.cell),
                     is_test=each.cell.is_test,
+                    is_answer=each.cell.is_answer,
                     checks=None if only is None else only.get(each.key, frozenset()),
                     capture=tuple(capture.get(each.key, ())),
                     replace=replace.get(each.key, {}),

@@ -74,7 +74,9 @@ class Solution:
 def run_solution(bench: Bench) -> Solution:
     assignment = bench.assignment
     work = assignment.answered({}, solved=bool(assignment.solution))
-    options = Options(is_reference=assignment.has_checks, capture=to_capture(assignment))
+    options = Options(
+        runs_every_cell=True, is_reference=assignment.has_checks, capture=to_capture(assignment)
+    )
     run = run_work(work, bench, options)
     reference = read_reference(run) if assignment.solution else Reference()
     scored = score_run(run, reference, bench) if assignment.solution else Scored(run, ())

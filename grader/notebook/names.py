@@ -81,13 +81,16 @@ class CodeFacts:
 
 def parse(source: str) -> ast.Module | None:
     """The cell's syntax tree, with IPython's magics left out."""
-    for text in (source, MAGIC_LINE.sub(r"\1\2...", source)):
-        with (
-            _PARSING,
-            warnings.catch_warnings(action="ignore"),
-            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-        ):
-            return ast.parse(text)
+    return parse_python(source) or parse_python(MAGIC_LINE.sub(r"\1\2...", source))
+
+
+def parse_python(source: str) -> ast.Module | None:
+    with (
+        _PARSING,
+        warnings.catch_warnings(action="ignore"),
+        suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+    ):
+        return ast.parse(source)
     return None
 
 

@@ -10,16 +10,18 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.checks.observation import Observation
+from grader.engine.host.checkpoints import Checkpoint, Checkpoints
+from grader.engine.host.fork import forked
 from grader.engine.host.meter import MOST_FILES, Meter, Usage, has_room, usage
 from grader.engine.host.slots import Slots
 from grader.engine.host.supervisor import MachineFault, Supervisor
-from grader.engine.job import Comparisons, Job, Limits, Setup, Task
+from grader.engine.job import CHECKPOINT, FORK, Comparisons, Job, Limits, Setup, Task
 from grader.engine.transcript import Cause, Checked, Place, Raised, Transcript
 from grader.engine.worker.workdir import ORIGINALS, remove_tree
 from grader.errors import GraderError
@@ -80,8 +82,8 @@ class Engine:
                 start_new_session=True,  # It must outlive a kill of this group, to clean up.
             )
         self.slots = Slots(forks)
+        self.checkpoints = Checkpoints(forks, self._new_checkpoint)
         self.full_disks = 0
-        self.lock = threading.Lock()
         self.is_closed = False
         self.greeting: Any = None
         self.given = Usage()
@@ -115,6 +117,7 @@ class Engine:
             self.process.kill()
         self.process.wait()
         self.greeter.join()
+        self.checkpoints.close()
         self.control.close()
         self.log.close()
         remove_tree(self.scratch)
@@ -141,6 +144,7 @@ class Engine:
                 return transcript
         try:
             with self.slots.take(alone=True):
+                self.checkpoints.trim()
                 size, files = self.given
                 fits = has_room(self.scratch, size + (limits.disk_mb << 20), files + MOST_FILES)
                 return work(lambda meter: fits or meter.is_over_quota)
@@ -152,13 +156,14 @@ class Engine:
         skip: dict[Place, Cause] = {}
         seconds_left = job.limits.total_seconds
         for replay in range(MOST_REPLAYS):
-            transcript, cause = Transcript(), None
-            with self._folder() as folder:
+            cause = None
+            with self._start(job, from_top=replay > 0) as (folder, transcript, checkpoint):
                 for notebook in range(len(job.notebooks)):
                     task = Task(job, notebook, skip, in_lockstep=replay > 0)
                     cause, watch = self._fork(
-                        task, folder, job.limits, transcript, blame, seconds_left
+                        task, folder, job.limits, transcript, blame, seconds_left, checkpoint
                     )
+                    checkpoint = None
                     seconds_left -= watch.meter.seconds
                     skip.update(dict.fromkeys(watch.interrupted, "timeout"))
                     if cause:
@@ -192,6 +197,36 @@ class Engine:
         return transcript
 
     @contextmanager
+    def _start(
+        self, job: Job, from_top: bool
+    ) -> Iterator[tuple[Path, Transcript, Checkpoint | None]]:
+        """The job's folder, and if its set-up has been run, the transcript and the checkpoint."""
+        if not has_room(self.scratch):
+            raise self._full_disk()
+        with (
+            nullcontext() if from_top else self.checkpoints.lend(job) as checkpoint,
+            checkpoint.filled() if checkpoint else self._folder() as folder,
+        ):
+            yield folder, checkpoint.start_of(job) if checkpoint else Transcript(), checkpoint
+
+    def _new_checkpoint(self, setup: Job) -> Checkpoint | None:
+        """None if the set-up fails in any way, or leaves what a fork cannot take along."""
+        with ExitStack() as stack:
+            folder, transcript = stack.enter_context(self._folder()), Transcript()
+            task = Task(setup, 0, {}, in_lockstep=False, becomes_checkpoint=True)
+            fork = stack.enter_context(
+                forked(self.control, CHECKPOINT, (task, folder, setup.limits))
+            )
+            meter = Meter(fork.pid, folder, setup.limits, self.given)
+            supervisor = Supervisor(meter, setup.limits, transcript)
+            supervisor.follow(fork.channel, setup.limits.total_seconds, in_lockstep=False)
+            events = (event for cell in transcript.cells.values() for event in cell)
+            if not supervisor.can_fork or any(isinstance(event, Raised) for event in events):
+                return None
+            template = stack.enter_context(self._folder())
+            return Checkpoint(setup, transcript, folder, template, fork.channel, stack.pop_all())
+
+    @contextmanager
     def _folder(self) -> Iterator[Path]:
         if not has_room(self.scratch):
             raise self._full_disk()
@@ -209,29 +244,24 @@ class Engine:
         transcript: Transcript,
         blame: Blame,
         seconds_left: float,
+        checkpoint: Checkpoint | None = None,
     ) -> tuple[Cause | None, Supervisor]:
-        channel, their_channel = socket.socketpair()
-        leash, their_leash = socket.socketpair()
-        with channel, leash:
-            with their_channel, their_leash, self.lock:
-                socket.send_fds(
-                    self.control, [b"f"], [their_channel.fileno(), their_leash.fileno()]
-                )
-            channel.sendall(pickle.dumps((task, folder, limits)))
-            if not (pid := int.from_bytes(leash.recv(4))):
-                raise MachineFault("the process that runs notebooks has ended, or cannot fork")
-            meter = Meter(pid, folder, limits, self.given)
+        parent = checkpoint.control if checkpoint else self.control
+        with forked(parent, FORK, (task, folder, limits)) as fork:
+            meter = Meter(fork.pid, folder, limits, self.given)
             supervisor = Supervisor(meter, limits, transcript)
             try:
                 in_lockstep = isinstance(task, Task) and task.in_lockstep
-                cause = supervisor.follow(channel, seconds_left, in_lockstep)
+                cause = supervisor.follow(fork.channel, seconds_left, in_lockstep)
             except MachineFault:
                 if has_room(self.scratch):
                     raise
                 cause = "disk"  # The submitted files alone can fill it.
             finally:
                 with suppress(OSError):
-                    os.killpg(pid, signal.SIGKILL)
+                    os.killpg(fork.pid, signal.SIGKILL)
+            if checkpoint and not fork.ends_cleanly():
+                raise MachineFault("the process that has run the set-up cells has ended")
         if self.is_closed or (cause and self.process.poll() is not None):
             raise MachineFault("the process that runs notebooks has ended")
         if not has_room(self.scratch):  # It may have filled since the last reading.

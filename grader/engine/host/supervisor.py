@@ -28,7 +28,7 @@ class Supervisor:
         self.place: Place = (0, 0, 0)
         self.interrupted: list[Place] = []
         self.step_began: float | None = None
-        self.is_ready = self.is_done = False
+        self.is_ready = self.is_done = self.can_fork = False
 
     def follow(
         self, channel: socket.socket, seconds_left: float, in_lockstep: bool
@@ -83,8 +83,8 @@ class Supervisor:
                 with suppress(OSError, OverflowError):
                     if pid > 0 and os.getpgid(pid) == self.meter.group:
                         os.kill(pid, number)
-            case events.Done():
-                self.is_done = True
+            case events.Done(can_fork):
+                self.is_done, self.can_fork = True, can_fork
             case _:
                 self.transcript.cells[event.cell].append(event)
 

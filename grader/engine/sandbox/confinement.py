@@ -89,11 +89,15 @@ class Sandbox:
     def blocks_all_signals(self) -> bool:
         return self.abi < landlock.SCOPED_SINCE
 
-    def enter(self, writable: Iterable[Path]) -> None:
+    def enter(self, writable: Iterable[Path], *, as_checkpoint: bool = False) -> None:
+        """A checkpoint keeps what its forks need, and they enter again for themselves."""
         die_with_parent, no_new_privileges, capabilities_v3 = 1, 38, 0x20080522
         landlock.system_call("prctl", no_new_privileges, 1, 0, 0, 0)
-        readable = [*self.readable, "/proc/self"]
+        readable = [*self.readable, "/proc" if as_checkpoint else "/proc/self"]
         landlock.restrict(self.abi, readable, [*map(str, writable), os.devnull])
         landlock.system_call("capset", struct.pack("Ii", capabilities_v3, 0), bytes(24))
         landlock.system_call("prctl", die_with_parent, signal.SIGKILL, 0, 0, 0)
-        seccomp.install(self.filter, guard_signals=self.blocks_all_signals)
+        if as_checkpoint:
+            seccomp.install(seccomp.program(allows_groups=True), guard_signals=False)
+        else:
+            seccomp.install(self.filter, guard_signals=self.blocks_all_signals)

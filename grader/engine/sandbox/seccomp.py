@@ -80,8 +80,11 @@ def _assemble(rules: dict[Numbers, bytes]) -> bytes:
     )
 
 
-def program() -> bytes:
-    """The part of the filter that is the same for every fork."""
+def program(*, allows_groups: bool = False) -> bytes:
+    """The part of the filter that is the same for every fork.
+
+    Only a checkpoint `allows_groups`: each of its forks makes one, and is then held to it.
+    """
     truncating = os.O_ACCMODE | os.O_TRUNC  # Old Landlock lets a reader truncate.
     rules: dict[Numbers, bytes] = {
         **dict.fromkeys(DENIED.values(), _op(RETURN, DENY)),
@@ -101,6 +104,8 @@ def program() -> bytes:
         PRLIMIT: _when(0, [0], ALLOW, DENY),
         SET_AFFINITY: _when(0, [0], ALLOW, DENY),
     }  # fmt: skip
+    if allows_groups:
+        del rules[IGNORED["setpgid"]]
     machine = _op(LOAD, 4) + _op(IF_EQUAL, MACHINES[platform.machine()][0], 1) + _op(RETURN, LACK)
     known = _op(LOAD, 0) + _op(IF_ABOVE, NEWEST_REVIEWED, 0, 1) + _op(RETURN, LACK)
     return machine + known + _assemble(rules)

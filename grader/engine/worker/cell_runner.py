@@ -8,7 +8,7 @@ import os
 import pickle
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from types import CodeType
 from typing import Any
@@ -47,6 +47,7 @@ class CellRunner:
         self.checks_seen = 0
         self.flags: set[str] = set()
         self.replaced_functions: dict[str, Any] = {}
+        self.samples: dict[str, list[object]] = {}
         self.loop: asyncio.AbstractEventLoop | None = None
         self.has_failed = False
         self.stderr = sys.stderr
@@ -63,17 +64,28 @@ class CellRunner:
             numpy_random.seed(self.job.seed)
         if torch_random := getattr(sys.modules.get("torch"), "default_generator", None):
             torch_random.manual_seed(self.job.seed)
+        self._run_cells(lambda cell: True)
+
+    def resume(self, task: Task) -> None:
+        """In the fork of a checkpoint, go on with a job whose set-up has been run."""
+        self.task, self.job = task, task.job
+        self._run_cells(lambda cell: not cell.is_setup)
+
+    def _run_cells(self, is_due: Callable[[CodeCell], bool]) -> None:
         first = 1 + sum(map(len, self.job.notebooks[: self.task.notebook]))
         for number, cell in enumerate(self.job.notebooks[self.task.notebook], first):
-            self.cell = cell
+            if not is_due(cell) or (cell.is_left_out and not cell.replace):
+                continue
+            self.cell, self.shell.draws = cell, cell.draws or self.job.draws
             self.channel.begin_cell(number)
             self._begin((number, 0, 0), resets_clock=True)
             if cause := self.task.skip.get(self.place):
                 self._report(Failure(cause))
             else:
                 self._replace_variables()
-                with self._capturing(number):
-                    self._run_cell(number)
+                if not cell.is_left_out:
+                    with self._capturing(number):
+                        self._run_cell(number)
             if self.has_failed and self.job.fail_fast:
                 return
         self.guard.inspect_shell()
@@ -209,6 +221,8 @@ class CellRunner:
         self.place = place
         if resets_clock:
             self.interrupter.reset()
+            for samples in self.samples.values():  # Or a stand-in would tie each step to the last.
+                samples.clear()
         self.channel.send(events.Began(place, resets_clock))
         if self.task.in_lockstep:
             self.channel.wait()
@@ -272,6 +286,7 @@ class CellRunner:
         for name, captured in self.cell.replace.items():
             value, containers = pickle.loads(captured)
             own, may_run = namespace.get(name), name in self.cell.runnable
-            namespace[name] = stand_in(pickle.loads(value), containers, own, may_run)
+            samples = self.samples.setdefault(name, [])
+            namespace[name] = stand_in(pickle.loads(value), containers, own, may_run, samples)
             if callable(namespace[name]):
                 self.replaced_functions[name] = namespace[name]

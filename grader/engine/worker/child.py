@@ -5,13 +5,16 @@ import pickle
 import resource
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from grader.engine.job import Comparisons, Limits, Task
 from grader.engine.sandbox import shims
 from grader.engine.transcript import Began, Compared, Done, Ready
 from grader.engine.worker.cell_runner import CellRunner
+from grader.engine.worker.checkpoint import Checkpoint
 from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import CourseFiles, remove_tree
 from grader.files import write_files
@@ -19,27 +22,53 @@ from grader.files import write_files
 
 def main(warm: WarmState, descriptor: int) -> None:
     os.setsid()
-    channel = warm.channel
-    channel.open(descriptor)
+    with _preparing(warm, descriptor) as (task, folder, limits):
+        files = _prepare_folder(warm, task, folder) if isinstance(task, Task) else None
+        is_checkpoint = bool(files and task.becomes_checkpoint)
+        _confine(warm, [folder, files.copies] if files else [folder], limits, is_checkpoint)
+    if not files:
+        _compare(warm, task)
+        warm.channel.send(Done())
+        return
+    warm.channel.room = limits.output_mb << 20
+    if warm.sandbox and task.job.names_tmp:
+        _redirect_tmp(warm, folder, [*warm.sandbox.readable, str(folder), str(files.copies)])
+    checkpoint = Checkpoint(folder) if is_checkpoint else None
+    runner = CellRunner(warm, task, files)
+    runner.run()
+    if checkpoint:
+        _fork_from(checkpoint, runner)
+    warm.channel.send(Done())
+
+
+@contextmanager
+def _preparing(warm: WarmState, descriptor: int) -> Iterator[tuple[Any, Path, Limits]]:
+    """Receive a task. What goes wrong in the block is reported as the machine's fault."""
+    warm.channel.open(descriptor)
     try:
         with open(descriptor, "rb", closefd=False) as stream:
-            task, folder, limits = pickle.load(stream)
-        files = _prepare_folder(warm, task, folder) if isinstance(task, Task) else None
-        _confine(warm, [folder, files.copies] if files else [folder], limits)
+            received = pickle.load(stream)
+        yield received
     except Exception as error:
-        channel.send(Ready(f"{type(error).__name__}: {error}"))
+        warm.channel.send(Ready(f"{type(error).__name__}: {error}"))
+        os._exit(0)
+    warm.channel.send(Ready())
+
+
+def _fork_from(checkpoint: Checkpoint, runner: CellRunner) -> None:
+    """If that is safe, fork for each job that comes, and run the rest of its notebook there."""
+    warm, files = runner.warm, runner.files
+    ran = {cell.source for cell in runner.job.notebooks[0]}
+    if not checkpoint.can_fork(warm.shell.user_ns, {*warm.setup.given, *warm.setup.tests} - ran):
         return
-    channel.send(Ready())
-    if files:
-        channel.room = limits.output_mb << 20
-        if warm.sandbox and any("/tmp" in c.source for cells in task.job.notebooks for c in cells):
-            _redirect_tmp(warm, folder, [*warm.sandbox.readable, str(folder), str(files.copies)])
-        if not task.job.draws:
-            _draw_nothing(warm)
-        CellRunner(warm, task, files).run()
-    else:
-        _compare(warm, task)
-    channel.send(Done())
+    current, changed = Path.cwd(), files.changed()
+    warm.channel.send(Done(can_fork=True))
+    with _preparing(warm, checkpoint.serve(warm.channel.descriptor)) as (task, folder, limits):
+        write_files(files.copies, task.job.files)
+        files.look_again(changed)
+        os.chdir(current)
+        _confine(warm, [folder], limits, is_checkpoint=False)
+    runner.resume(task)
 
 
 def _prepare_folder(warm: WarmState, task: Task, folder: Path) -> CourseFiles:
@@ -70,7 +99,7 @@ def _make_usable(folder: Path) -> bool:
     return True
 
 
-def _confine(warm: WarmState, writable: list[Path], limits: Limits) -> None:
+def _confine(warm: WarmState, writable: list[Path], limits: Limits, is_checkpoint: bool) -> None:
     # These count per file and per process, and the second counts memory that is only reserved.
     # They refuse the absurd at once. The supervisor holds the totals.
     largest = (limits.disk_mb << 20) + warm.largest_file
@@ -84,8 +113,8 @@ def _confine(warm: WarmState, writable: list[Path], limits: Limits) -> None:
     with suppress(OSError):  # A machine that runs out of memory then ends a fork, not the command.
         Path("/proc/self/oom_score_adj").write_text("1000")
     if warm.sandbox:
-        warm.sandbox.enter(writable)
-        if warm.sandbox.blocks_all_signals:
+        warm.sandbox.enter(writable, as_checkpoint=is_checkpoint)
+        if warm.sandbox.blocks_all_signals and not is_checkpoint:
             shims.relay_signals(warm.channel.send)
 
 
@@ -93,10 +122,6 @@ def _redirect_tmp(warm: WarmState, folder: Path, allowed: list[str]) -> None:
     shims.redirect_tmp(folder / "home", allowed)
     warm.guard.accept_changes()
     warm.shell.user_ns["open"] = open  # IPython keeps a wrapper of its own there.
-
-
-def _draw_nothing(warm: WarmState) -> None:
-    vars(warm.shell.display_formatter)["format"] = lambda *_, **__: ({}, {})
 
 
 def _compare(warm: WarmState, comparisons: Comparisons) -> None:

@@ -16,10 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from grader.engine.job import Setup
+from grader.engine.job import CHECKPOINT, Setup
 from grader.engine.sandbox import shims
 from grader.engine.sandbox.confinement import Sandbox, library_path
 from grader.engine.worker import child
+from grader.engine.worker.checkpoint import end_session
 from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import ORIGINALS, remove_tree
 from grader.errors import GraderError
@@ -51,6 +52,7 @@ def serve(warm: WarmState, control: socket.socket) -> None:
     selector = selectors.PollSelector()
     selector.register(control, selectors.EVENT_READ)
     leashes: dict[int, int] = {}
+    checkpoints: set[int] = set()
     ended: list[int] = []
 
     def end(leash: int) -> None:
@@ -58,6 +60,9 @@ def serve(warm: WarmState, control: socket.socket) -> None:
         for kill in (os.kill, os.killpg):  # It may not have made its group yet.
             with suppress(OSError):
                 kill(ended[-1], signal.SIGKILL)
+        if leash in checkpoints:
+            checkpoints.remove(leash)
+            end_session(ended[-1])
         selector.unregister(leash)
         os.close(leash)
 
@@ -79,6 +84,7 @@ def serve(warm: WarmState, control: socket.socket) -> None:
                 finally:
                     os.close(channel)
                 leashes[leash] = pid
+                checkpoints.update([leash] * (request == CHECKPOINT))
                 selector.register(leash, selectors.EVENT_READ)
                 with suppress(OSError):
                     os.write(leash, pid.to_bytes(4))

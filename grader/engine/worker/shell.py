@@ -12,9 +12,11 @@ from typing import Any, NoReturn
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
+from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from grader.engine.transcript import UNDRAWN
 from grader.engine.worker.channel import Channel, Stream, sendable
 
 
@@ -62,10 +64,24 @@ class ResultHook(DisplayHook):
             self.shell.show(data, is_result=True)
 
 
+class Formatter(DisplayFormatter):
+    def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
+        figures = sys.modules.get("matplotlib.figure")
+        if figures and isinstance(obj, figures.Figure) and not self.parent.draws:  # type: ignore[union-attr]
+            return {"text/plain": UNDRAWN}, {}
+        return super().format(obj, include, exclude)  # type: ignore[no-untyped-call]
+
+
 class Shell(InteractiveShell):
     channel: Channel
     on_error: Callable[[BaseException], None]
     """Hears of errors that IPython catches itself, as under %%capture."""
+
+    draws = True
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = Formatter(parent=self)
+        self.configurables.append(self.display_formatter)  # type: ignore[arg-type]
 
     def show(self, data: dict[str, Any], *, is_result: bool) -> None:
         texts = {

@@ -47,15 +47,17 @@ def noting_containers(values: Mapping[str, object]) -> Iterator[dict[str, Contai
             sys.setprofile(None)
 
 
-def stand_in(reference: object, containers: Containers, own: object, may_run_own: bool) -> object:
+def stand_in(
+    reference: object, containers: Containers, own: object, may_run_own: bool, samples: list[object]
+) -> object:
     """The solution's value. A function takes what the student's takes, and returns the like.
 
     `may_run_own` is false where the student's version has failed by anything but its values.
+    `samples` gets the first result of the student's version.
     """
     if not isinstance(reference, FunctionType):
         return reference
     signature = inspect.signature(reference)
-    samples: list[object] = []
 
     @functools.wraps(reference)
     def fitted(*arguments: object, **options: object) -> object:

@@ -77,9 +77,16 @@ class CourseFiles:
             with suppress(OSError):
                 os.chdir(before)
 
+    def changed(self) -> list[str]:
+        return [name for name, state in self.seen.items() if self._state(name) != state]
+
+    def look_again(self, changed: Collection[str]) -> None:
+        """After the folder was filled anew, with the same files as before `changed`."""
+        self.seen |= {name: self._state(name) for name in self.seen} | dict.fromkeys(changed, ())
+
     def restore(self) -> list[str]:
         """Returns the names of those that had been changed."""
-        changed = [name for name, state in self.seen.items() if self._state(name) != state]
+        changed = self.changed()
         for name in changed:
             with suppress(OSError):
                 self.copy(name)
