@@ -11,8 +11,10 @@ import multiprocessing
 import multiprocessing.heap
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Callable, Iterable
+from copy import copy as shallow_copy
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,21 @@ def avoid_shared_memory_folder() -> None:
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     context: Any = multiprocessing.context._default_context
     context._default_context = multiprocessing.get_context("fork")
+
+
+def load_batches_in_process() -> None:
+    """PyTorch's workers hand over their tensors through /dev/shm and a socket."""
+    if (module := sys.modules.get("torch.utils.data")) is None:
+        return
+    iterate = module.DataLoader.__iter__
+
+    def without_workers(loader: Any) -> Any:
+        if loader.num_workers:
+            loader = shallow_copy(loader)
+            vars(loader).update(num_workers=0, timeout=0, persistent_workers=False)
+        return iterate(loader)
+
+    module.DataLoader.__iter__ = without_workers
 
 
 def move_by_copying() -> None:

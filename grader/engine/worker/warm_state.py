@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from grader.engine.hardening.guard import Guard
 from grader.engine.hardening.rewrite import Hardener, instructors_names
 from grader.engine.job import Setup
+from grader.engine.sandbox import shims
 from grader.engine.sandbox.confinement import Sandbox
 from grader.engine.worker.channel import Channel
 from grader.engine.worker.compiler import Program, compile_cell
@@ -33,6 +34,8 @@ class WarmState:
         self.own_modules = {PurePath(name).parts[0].removesuffix(".py") for name in setup.files}
         imports = sorted(course.imports | answers.imports)
         self._preload(imports + CHECK_MODULES * setup.has_checks)
+        if sandbox:
+            shims.load_batches_in_process()
         rehearse(self.shell.display_formatter.format)  # type: ignore[union-attr]
         self.shell.transform_cell("%time 1")
         self.guard = Guard(
