@@ -29,7 +29,8 @@ def public_tests(release: Notebook, tests: Mapping[str, str]) -> dict[str, str]:
         for statement in reversed([*_hidden(whole, cell.source)] if is_code else []):
             facts, checks = statement_facts([statement]), [*_checks(statement)]
             is_wanted = all(map(_has_cases, checks)) if checks else bool(_made(statement) & needed)
-            if is_wanted:
+            # A class of a pytest file may have other hidden tests beside its checks.
+            if is_wanted and not (checks and isinstance(statement, ast.ClassDef)):
                 needed |= facts.read
                 kept.append(_text(statement, whole))
         public[cell.grade_id] = "\n".join([cell.source, *reversed(kept)])

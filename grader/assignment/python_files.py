@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -33,6 +33,8 @@ class PythonFiles:
     answers: Mapping[str, Versions]
     suites: Mapping[str, Versions]
     """The pytest files that carry points, and the `conftest.py` files that serve them."""
+    asked: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where the solution is not at hand: the definitions that each answer file asks for."""
 
 
 @dataclass(frozen=True)
@@ -152,11 +154,13 @@ class _Layout:
         imported = _import_order(given, {path: each.whole for path, each in answers.items()})
         for turn, path in enumerate(dict.fromkeys([*imported, *sorted(answers)])):
             whole = FilePart("module" if path in imported else "script", path)
-            for place, names, (public, solved) in _exercises(answers[path]):
+            for place, names, (public, solved) in _exercises(
+                answers[path], self.files.asked.get(path)
+            ):
                 part = replace(whole, names=names, order=(turn, place))
                 if part.is_whole and part.kind == "script":  # No test can name its variables.
                     part = replace(part, names=tuple(sorted(code_facts([solved]).defined)))
-                if public == solved:
+                if not names and not part.is_whole:
                     yield standing_for(part, Cell("code", public))
                 else:
                     label = path if part.is_whole else names[0]
@@ -211,17 +215,21 @@ def _as_id(label: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "-", label)
 
 
-def _exercises(file: Versions) -> Iterator[tuple[int, tuple[str, ...], Versions]]:
+def _exercises(
+    file: Versions, asked: Collection[str] | None
+) -> Iterator[tuple[int, tuple[str, ...], Versions]]:
     """Each piece's place, names and text. The place is `WHOLE` if the file cannot be cut.
 
     That is so if a solution lies outside the functions and classes that students are given.
     """
-    names = definitions(file.public)
-    public, solved = (dict(cut(text, names)) for text in file)
-    asked = {name for name in names if public.get(name) != solved.get(name)}
+    if asked is None:
+        names = definitions(file.public)
+        public, solved = (dict(cut(text, names)) for text in file)
+        asked = {name for name in names if public.get(name) != solved.get(name)}
     pairs = list(zip(cut(file.public, asked), cut(file.whole, asked), strict=False))
     joined = "\n".join(whole.text for _, whole in pairs)
-    if joined == file.whole and all(a == b or (a.name and a.name == b.name) for a, b in pairs):
+    is_aligned = all(a == b or (a.name and a.name == b.name) for a, b in pairs)
+    if asked and is_aligned and joined == file.whole:
         for place, (stub, whole) in enumerate(pairs):
             yield place, (stub.name,) * bool(stub.name), Versions(stub.text, whole.text)
     else:

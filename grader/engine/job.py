@@ -7,6 +7,7 @@ from pathlib import Path
 from grader.checks.cases.pools import Pools
 from grader.checks.observation import Observation
 from grader.engine.transcript import Cause, Place
+from grader.notebook.file_cells import FilePart
 from grader.notebook.names import CodeFacts
 
 FORK, CHECKPOINT = b"f", b"c"
@@ -63,6 +64,9 @@ class CodeCell:
     """Whether it may run before all other cells, once for all jobs that have it."""
     runnable: frozenset[str] = frozenset()
     """The replaced functions whose own version is known to run, and to be allowed."""
+    part: FilePart | None = None
+    """What it stands for, if it is not run as a notebook's cell is."""
+    is_hidden: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from grader.engine.transcript import CellEvent, Checked, Failure, Raised, Transc
 from grader.grading.bench import Bench
 from grader.grading.judge import Judge
 from grader.grading.plan import Located, Plan, job_files, own_files
+from grader.notebook.file_cells import answer_files
 from grader.repair.repaired_submission import RepairedSubmission
 
 
@@ -75,6 +76,7 @@ def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -
     assignment, only = bench.assignment, options.only
     cells = tuple(cell for cell in assignment.graded_cells if only is None or cell.grade_id in only)
     own = own_files(assignment, work, ["*"] if options.keeps_edits else bench.editable)
+    own |= answer_files(work.notebooks.values())
     files, left_out = job_files(assignment, work, own, bench.libraries)
     plan = Plan(assignment, work)
     wanted = None if only is None else dict.fromkeys(cell.key for cell in cells)

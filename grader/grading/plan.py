@@ -10,6 +10,7 @@ from grader.assignment.snapshot import Assignment
 from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.engine.job import CodeCell
 from grader.notebook.document import Cell
+from grader.notebook.file_cells import FilePart, part_of, program_name, without_file_cells
 from grader.repair.repaired_submission import RepairedSubmission
 
 
@@ -41,10 +42,16 @@ class Plan:
         self.assignment, self.work = assignment, work
         self.cells = dict(enumerate(self._runnable(work), 1))
         self.numbers = {each.key: n for n, each in self.cells.items() if each.cell.grade_id}
+        self.stubs = {
+            (name, cell.grade_id): cell
+            for name, notebook in assignment.release.items()
+            for cell in notebook.cells
+            if cell.is_answer
+        }
 
     def _runnable(self, work: RepairedSubmission) -> Iterator[Located]:
         for name in sorted(work.notebooks):
-            for index, cell in enumerate(work.notebooks[name].cells):
+            for index, cell in sorted(enumerate(work.notebooks[name].cells), key=_modules_first):
                 located = Located(name, index, cell)
                 is_idle = not cell.source.strip() or located.has_tag("skip-execution")
                 if cell.cell_type == "code" and (cell.grade_id or not is_idle):
@@ -65,8 +72,11 @@ class Plan:
         last, notebooks = max(wanted, default=0), dict[str, list[CodeCell]]()
         for number, each in self.cells.items():
             if number <= last:
+                source = self.assignment.text(each.notebook, each.cell)
                 code = CodeCell(
-                    source=self.assignment.text(each.notebook, each.cell),
+                    source=source,
+                    part=part_of(each.cell) or self._program(each),
+                    is_hidden=source != each.cell.source,
                     is_test=each.cell.is_test,
                     is_answer=each.cell.is_answer,
                     checks=None if only is None else only.get(each.key, frozenset()),
@@ -76,6 +86,18 @@ class Plan:
                 )
                 notebooks.setdefault(each.notebook, []).append(code)
         return tuple(map(tuple, notebooks.values()))
+
+    def _program(self, located: Located) -> FilePart | None:
+        """The released cell says so, since a student may have deleted that line."""
+        stub = self.stubs.get(located.key) if located.cell.is_answer else None
+        name = program_name(stub.source or located.cell.source) if stub else ""
+        return FilePart("program", names=(name,)) if name else None
+
+
+def _modules_first(numbered: tuple[int, Cell]) -> tuple[bool, tuple[int, int]]:
+    """The pieces of a file lie beside their tests, but are loaded together and in its order."""
+    part = part_of(numbered[1])
+    return (False, part.order) if part and part.is_piece else (True, (0, 0))
 
 
 def own_files(
@@ -133,5 +155,5 @@ def job_files(
     notebooks = work.notebooks.values()
     if any("ipynb" in c.source for n in notebooks for c in n.cells if c.cell_type == "code"):
         for name, notebook in work.notebooks.items():
-            files[f"{name}.ipynb"] = json.dumps(notebook.as_json()).encode()
+            files[f"{name}.ipynb"] = json.dumps(without_file_cells(notebook).as_json()).encode()
     return files, [name for name in own if name not in files]

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.assignment.data_files import STORE, DataFiles
+from grader.assignment.file_list import file_list
+from grader.assignment.python_files import extend
 from grader.assignment.snapshot import (
     SNAPSHOT,
     Assignment,
@@ -30,6 +32,7 @@ from grader.record.transactions import editing
 from grader.release import accepted
 from grader.release.commit import record_release
 from grader.release.leaks import leaks
+from grader.release.python_regions import add_metadata, handed_out, read_python_files, write_changes
 from grader.release.seeds import seed_for
 from grader.release.stability import Stability, stable_cases
 from grader.release.validate import vet
@@ -62,7 +65,22 @@ def _build(
         for title, notebook in stages.tested.items()
     }
     files = DataFiles.scan(folder if with_data else source, course.ignore)
-    return assemble(name, notebooks, sources, stages.solved, files), stages.tested
+    solved, tested = stages.solved, stages.tested
+    python = read_python_files(course, files)
+    if python.answers or python.suites:
+        more = extend(notebooks, sources, python)
+        notebooks[more.name] = more.release
+        add_metadata(folder / f"{more.name}.ipynb", file_list(more.release))
+        sources[more.name] |= more.whole
+        solved[more.name] = more.added_to(solved[more.name], with_answers=True)
+        tested[more.name] = more.added_to(tested[more.name], with_answers=False)
+        changes = handed_out(python, files)
+        if with_data:
+            write_changes(folder, changes)
+        sizes = {path: size for path, size in files.sizes.items() if path not in changes}
+        written = {path: data for path, data in changes.items() if data is not None}
+        files = DataFiles(written, files.folder, sizes)
+    return assemble(name, notebooks, sources, solved, files), tested
 
 
 def _with_cases(

@@ -1,5 +1,6 @@
 """Take the solutions and the hidden tests out of the Python files of a release."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -62,6 +63,14 @@ def write_changes(folder: Path, changes: Changes) -> None:
             path.write_bytes(data)
         while (path := path.parent) != folder and not any(path.iterdir()):
             path.rmdir()
+
+
+def add_metadata(path: Path, metadata: Mapping[str, object]) -> None:
+    notebook, mode = json.loads(path.read_bytes()), path.stat().st_mode
+    notebook["metadata"].update(metadata)
+    path.unlink()
+    path.write_text(json.dumps(notebook, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.chmod(mode)
 
 
 def _as_suite(path: str, file: Versions) -> Versions:

@@ -272,21 +272,27 @@ class CellRunner:
     @contextmanager
     def _capturing(self, number: int) -> Iterator[None]:
         """Send the variables as they are now, with how the cell then calls them."""
-        namespace, pickled = self.shell.user_ns, {}
+        pickled = {}
         for name in self.cell.capture:
             with suppress(Exception):  # What cannot be pickled is not followed through.
-                pickled[name] = cloudpickle.dumps(namespace[name])
-        with noting_containers({name: namespace[name] for name in pickled}) as noted:
+                pickled[name] = cloudpickle.dumps(self._home(name)[name])
+        with noting_containers({name: self._home(name)[name] for name in pickled}) as noted:
             yield
         for name, value in pickled.items():
             self.channel.send(events.Captured(number, name, pickle.dumps((value, noted[name]))))
 
     def _replace_variables(self) -> None:
-        namespace = self.shell.user_ns
         for name, captured in self.cell.replace.items():
             value, containers = pickle.loads(captured)
-            own, may_run = namespace.get(name), name in self.cell.runnable
+            own, may_run = self._home(name).get(name), name in self.cell.runnable
             samples = self.samples.setdefault(name, [])
-            namespace[name] = stand_in(pickle.loads(value), containers, own, may_run, samples)
-            if callable(namespace[name]):
-                self.replaced_functions[name] = namespace[name]
+            self._rebind(name, stand_in(pickle.loads(value), containers, own, may_run, samples))
+
+    def _home(self, name: str) -> dict[str, Any]:
+        """The namespace in which an answer defines the name."""
+        return self.namespace
+
+    def _rebind(self, name: str, value: object) -> None:
+        self.shell.user_ns[name] = value
+        if callable(value):
+            self.replaced_functions[name] = value

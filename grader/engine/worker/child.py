@@ -13,8 +13,8 @@ from typing import Any
 from grader.engine.job import Comparisons, Limits, Task
 from grader.engine.sandbox import shims
 from grader.engine.transcript import Began, Compared, Done, Ready
-from grader.engine.worker.cell_runner import CellRunner
 from grader.engine.worker.checkpoint import Checkpoint
+from grader.engine.worker.file_runner import FileRunner
 from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import CourseFiles, remove_tree
 from grader.files import write_files
@@ -34,7 +34,7 @@ def main(warm: WarmState, descriptor: int) -> None:
     if warm.sandbox and task.job.names_tmp:
         _redirect_tmp(warm, folder, [*warm.sandbox.readable, str(folder), str(files.copies)])
     checkpoint = Checkpoint(folder) if is_checkpoint else None
-    runner = CellRunner(warm, task, files)
+    runner = FileRunner(warm, task, files)
     runner.run()
     if checkpoint:
         _fork_from(checkpoint, runner)
@@ -55,7 +55,7 @@ def _preparing(warm: WarmState, descriptor: int) -> Iterator[tuple[Any, Path, Li
     warm.channel.send(Ready())
 
 
-def _fork_from(checkpoint: Checkpoint, runner: CellRunner) -> None:
+def _fork_from(checkpoint: Checkpoint, runner: FileRunner) -> None:
     """If that is safe, fork for each job that comes, and run the rest of its notebook there."""
     warm, files = runner.warm, runner.files
     ran = {cell.source for cell in runner.job.notebooks[0]}

@@ -51,7 +51,7 @@ class SetupCells:
         if files and (self.looks_around or any(name.endswith(IMPORTABLE) for name in files)):
             return tuple(marked)
         for index, cell in enumerate(cells):
-            if cell.is_test or cell.capture or cell.replace:
+            if cell.is_test or cell.part or cell.capture or cell.replace:
                 break
             # A name that is filled in at the top differs for everybody, and no set-up reads it.
             names = _constants(cell.source)

@@ -78,6 +78,8 @@ class Shortcuts:
 
     def _reaches(self, cells: Sequence[CodeCell], files: Iterable[str]) -> list[Reach] | None:
         """None if some cell may reach anything."""
+        if any(cell.part for cell in cells):
+            return None
         others = self.solution if any(cell.replace for cell in cells) else []
         own = [footprint(cell.source, cell.is_test) for cell in cells]
         known = [each for each in (*own, *others) if each is not None]
