@@ -97,9 +97,12 @@ def grade(
 @app.command()
 def check(notebook: Path) -> None:
     """Run a notebook from the top, and show how it does on the visible tests."""
-    from grader.cli.summary import print_scores
-    from grader.grading.self_check import check_notebook
+    from grader.cli.summary import print_scores, say
+    from grader.student.notebook_check import check_notebook
 
     if not notebook.is_file():
         raise GraderError(f"there is no file {notebook}.\nName the notebook, with its .ipynb.")
-    raise typer.Exit(0 if print_scores(check_notebook(notebook)) else 1)
+    scores, repairs = check_notebook(notebook)
+    if repairs:
+        say("\n".join(["Grading will mend this:", *(f"  {repair}" for repair in repairs), ""]))
+    raise typer.Exit(0 if print_scores(scores) else 1)

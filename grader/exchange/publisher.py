@@ -21,6 +21,9 @@ from grader.record.submitted_work import load_submission
 from grader.repair.repaired_submission import repair
 from grader.term import plan
 
+NOTE_START = b"<!doctype html><p>"
+"""How a page begins that only points to the feedback."""
+
 
 @dataclass
 class Published:
@@ -101,7 +104,7 @@ def as_handed_in(
     others = " or ".join(f"{each}.html" for each in named) or "the other page"
     for notebook in [each for each in notebooks if each not in named]:
         text = f"{notebook}.ipynb has no feedback of its own. Open {others}."
-        note = f"<!doctype html><p>{html.escape(text)}".encode("ascii", "xmlcharrefreplace")
+        note = NOTE_START + html.escape(text).encode("ascii", "xmlcharrefreplace")
         named[notebook] = spare.pop(0) if spare else note
     return named
 

@@ -5,7 +5,7 @@ notebooks and followed links. The tests hold this to the versions that pyproject
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
 from nbgrader.validator import Validator
 
 from grader.gradebook.database import default_address
-from grader.nbgrader_plugin import staff_steps, student_steps, validate_button
+from grader.nbgrader_plugin import staff_steps, student_steps, submit_review, validate_button
 
 Method = Callable[..., Any]
 
@@ -42,11 +42,32 @@ def install() -> None:
     ExchangeFactory.fetch_assignment.default_value = student_steps.FetchAssignment
     ExchangeFactory.submit.default_value = student_steps.Submit
 
+    # These hold for any exchange.
+    for action, outer in {
+        "Submit": submit_review.submit_reviewed,
+        "FetchAssignment": student_steps.fetch,
+        "ReleaseAssignment": staff_steps.release_checked,
+        "Collect": staff_steps.collect,
+        "ReleaseFeedback": staff_steps.publish,
+    }.items():
+        setattr(ExchangeFactory, action, around(getattr(ExchangeFactory, action), outer))
+
     ExportApp.init_plugin = following_deadlines(ExportApp.init_plugin)
     DbAssignmentAddApp.start = following_deadlines(DbAssignmentAddApp.start)
     AssignmentHandler.put = following_deadlines(AssignmentHandler.put)
     AssignmentHandler.get_json_body = in_course_zone(AssignmentHandler.get_json_body)
     AssignmentList.submit_assignment = without_traceback(AssignmentList.submit_assignment)
+
+
+def around(make: Method, outer: Method) -> Method:
+    """Have each step that `make` returns start by `outer`, which gets the step's own start."""
+
+    def wrapped(*arguments: Any, **options: Any) -> Any:
+        step = make(*arguments, **options)
+        step.start = partial(outer, step, step.start)
+        return step
+
+    return wrapped
 
 
 def following_deadlines(method: Method) -> Method:

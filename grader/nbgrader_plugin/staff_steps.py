@@ -5,9 +5,11 @@ The steps import what they need when they run, because students' servers load th
 
 import copy
 import fnmatch
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from nbgrader.exchange import ExchangeError, default
 from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, operations, publisher
+from grader.exchange import collector, ngshare, operations, publisher, steps
 from grader.gradebook import database
 from grader.record import schedule
 
@@ -115,13 +117,10 @@ class Collect(default.ExchangeCollect):  # type: ignore[misc]
         with reporting(self, ExchangeError) as course:
             name = course.require(self.coursedir.assignment_id)
             operations.update_students(course)
+            take = partial(ngshare.collect, self) if ngshare.is_ngshare(self) else collector.collect
             with lock(course, name):
-                outcome = collector.collect(
-                    course,
-                    name,
-                    self.coursedir.student_id or "*",
-                    update=self.update or self.before_duedate,
-                )
+                students = self.coursedir.student_id or "*"
+                outcome = take(course, name, students, update=self.update or self.before_duedate)
         for warning in outcome.warnings:
             self.log.warning("%s", warning)
         self.log.info(
@@ -137,10 +136,33 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):  # type: ignore[misc]
     def start(self) -> None:
         with reporting(self, ExchangeError) as course:
             name = course.require(self.coursedir.assignment_id)
-            outcome = publisher.publish_feedback(course, name, self.coursedir.student_id or "*")
+            students = self.coursedir.student_id or "*"
+            if ngshare.is_ngshare(self):
+                outcome = ngshare.publish_feedback(self, course, name, students)
+            else:
+                outcome = publisher.publish_feedback(course, name, students)
         for student in outcome.not_from_exchange:
             self.log.warning("%s did not submit through the exchange, so cannot fetch it", student)
         self.log.info("%s: students who can fetch their feedback: %d", name, len(outcome.published))
+
+
+def collect(step: Any, start: Callable[[], None]) -> None:
+    Collect.start(step) if ngshare.is_ngshare(step) else start()
+
+
+def publish(step: Any, start: Callable[[], None]) -> None:
+    ReleaseFeedback.start(step) if ngshare.is_ngshare(step) else start()
+
+
+def release_checked(step: Any, start: Callable[[], None]) -> None:
+    if not ngshare.is_ngshare(step):
+        start()
+        return
+    with reporting(step, ExchangeError) as course:
+        with steps.watching(step, logging.WARNING):
+            start()
+        ngshare.require_stored(step, course, step.coursedir.assignment_id)
+    step.log.info("Released as: %s %s", course.course_id, step.coursedir.assignment_id)
 
 
 def with_true_offset(api: Any, form: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import os
 import secrets
 import shutil
 import tempfile
+from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from grader.exchange.notices import Notice
 from grader.file_tree import Refused
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_files
 from grader.repair.submission import read_submission
+from grader.student.coursework import Coursework
+from grader.student.receipts import read_receipts, receipt_line
 
 # The Assignment List has no column for a due date. It shows an assignment's name and sends that
 # text back with Fetch and Submit, so the date travels behind this text, and is cut off.
@@ -28,6 +32,28 @@ SEPARATOR = " · "
 def mailbox_of(step: Any, course_id: str) -> Mailbox:
     folder = Path(step.root, course_id)
     return Mailbox.open(folder, folders.own_name(folder), Path(step.cache, course_id))
+
+
+def coursework_of(step: Any) -> Coursework:
+    """Also cuts what the Assignment List sends back down to the assignment's name."""
+    step.coursedir.assignment_id = step.coursedir.assignment_id.partition(SEPARATOR)[0]
+    return Coursework.of(step)
+
+
+def fetch(step: Any, start: Callable[[], None]) -> None:
+    from grader.student.editions import note_fetch
+
+    coursework = coursework_of(step)
+    is_new = not coursework.folder.exists()
+    start()
+    if is_new and coursework.folder.is_dir():
+        note_fetch(coursework)
+
+
+def receipt_of(coursework: Coursework, student: str, time: datetime) -> str:
+    receipts, notice = read_receipts(coursework, student), coursework.notice
+    lines = (receipt_line(one, receipts, notice) for one in receipts if one.time == time)
+    return next(lines, notice.receipt(time, "unknown"))
 
 
 class List(default.ExchangeList):  # type: ignore[misc]
@@ -55,16 +81,12 @@ class List(default.ExchangeList):  # type: ignore[misc]
         return "".join(SEPARATOR + part for part in self.notice(info).terms(now()))
 
     def receipt(self, info: dict[str, Any]) -> str:
-        try:
-            code = read_attempt(Path(info["path"]), 1000 * self.coursedir.max_dir_size).receipt
-        except Refused:
-            code = "unknown"
-        return self.notice(info).receipt(parse_utc(info["timestamp"]), code)
+        coursework = Coursework.of(self, info["course_id"], info["assignment_id"])
+        return receipt_of(coursework, info["student_id"], parse_utc(info["timestamp"]))
 
 
 class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
     def start(self) -> None:
-        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(SEPARATOR)[0]
         super().start()
         # Classmates can enter a home folder that has Debian's traditional mode.
         Path(self.dest_path).chmod(0o700)
@@ -91,10 +113,6 @@ class FetchAssignment(default.ExchangeFetchAssignment):  # type: ignore[misc]
 
 
 class Submit(default.ExchangeSubmit):  # type: ignore[misc]
-    def start(self) -> None:
-        self.coursedir.assignment_id = self.coursedir.assignment_id.partition(SEPARATOR)[0]
-        super().start()
-
     def copy_files(self) -> None:
         student = self.student()
         self.init_release()
@@ -158,9 +176,7 @@ class Submit(default.ExchangeSubmit):  # type: ignore[misc]
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         copy.rename(Path(self.cache_path, label))
-        return (
-            mailbox_of(self, self.coursedir.course_id).notice(name).receipt(time, attempt.receipt)
-        )
+        return receipt_of(Coursework.of(self), student, time)
 
     def require_gradable(self, copy: Path) -> None:
         """Refuse what grading would refuse, while the student can still mend it."""

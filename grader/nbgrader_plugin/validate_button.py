@@ -18,14 +18,14 @@ stock_validate = Validator.validate
 
 def validate(validator: Any, filename: str) -> Findings:
     """In the form of nbgrader's Validator, where nothing at all means success."""
-    from grader.grading.self_check import check_notebook
+    from grader.student.notebook_check import check_notebook
 
     try:
         language = read_notebook(Path(filename).read_bytes()).language
         # The hub's other courses may teach R or Julia, and Windows cannot run our engine.
         if language != "python" or not hasattr(os, "fork"):
             return cast(Findings, stock_validate(validator, filename))
-        scores = check_notebook(Path(filename))
+        scores, _ = check_notebook(Path(filename))
     except (GraderError, Unreadable) as error:
         return {"failed": [failure(Path(filename).name, str(error))]}
     if validator.invert:

@@ -250,7 +250,7 @@ def test_half_copied_work_is_not_collected(site):
         (lambda site: site.inbound.chmod(0o700), "write permissions"),
         (lambda site: (home(site.ann) / "hw/hw.ipynb").unlink(), "no notebook"),
         (lambda site: (home(site.ann) / "hw/hw.ipynb").chmod(0), "Permission denied"),
-        (lambda site: os.truncate(home(site.ann) / "hw/hw.ipynb", 2 * 10**8), "too big"),
+        (lambda site: os.truncate(home(site.ann) / "hw/hw.ipynb", 2 * 10**8), "larger than 100 MB"),
         (
             lambda site: site.settle(site.ann, f"c.CourseDirectory.max_file_size = 0\n{PLUG_IN}"),
             "hw.ipynb is too large",
@@ -319,7 +319,7 @@ def test_before_duedate_takes_the_last_attempt_within_the_students_own_deadline(
     site.staff("db", "student", "add", site.ben)
     schedule.extend(course, "hw", site.ben, days=1)
     for student in (site.ann, site.ben):
-        site.submit(student, "later")
+        site.submit(student, "later", "--Review.yes=True")
     site.collect("--before-duedate")
     assert [site.collected(site.ann), site.collected(site.ben)] == ["early", "later"]
 
