@@ -57,6 +57,23 @@ def as_block(grade_id: str, code: str, sentence: str = UNWRITTEN, kind: str = "w
     return f"# %% {kind} {grade_id}: {' '.join(sentence.split())}\n{body}\n"
 
 
+def add_wrong_answer(
+    course: Course, assignment: Assignment, exercise: Exercise, code: str, sentence: str
+) -> bool:
+    """Put it at the end of the answers file. False if the file has this code already."""
+    known, path = read_answers(course, assignment), answers_file(course, assignment.name)
+    block = as_block(exercise.label, code, sentence).encode(errors="replace").decode()
+    header, _, body = block.partition("\n")
+    new = _read_block(header.removeprefix("# %% "), body, path.name, [exercise])
+    if any((each.exercise, each.code) == (exercise, new.code) for each in known):
+        return False
+    old = path.read_bytes() if path.exists() else b""
+    text = ("\n\n" + block if old else block).replace("\n", "\r\n" if b"\r\n" in old else "\n")
+    with path.open("ab") as file:
+        file.write(text.encode())
+    return True
+
+
 def _read_block(header: str, body: str, place: str, known: list[Exercise]) -> KnownAnswer:
     parts = HEADER.fullmatch(header)
     if not parts:

@@ -67,6 +67,11 @@ def known_mistakes(course: Course, assignment: Assignment) -> Mistakes:
     return mistakes
 
 
+def stored_mistakes(course: Course, name: str) -> Mistakes:
+    """As they were last worked out, for a caller that must not wait for a run."""
+    return file_format.load(course.private(name) / "mistakes", Mistakes) or Mistakes({})
+
+
 def try_right_answer(pipeline: Pipeline, answer: KnownAnswer) -> Scored:
     """The scores of all tests, in an otherwise solved notebook."""
     assignment, exercise = pipeline.bench.assignment, answer.exercise

@@ -23,7 +23,7 @@ def _cell(outline: Outline, key: Key) -> str:
 def _put(connection: sa.Connection, table: sa.Table, data: Data | None, **place: str) -> None:
     connection.execute(table.delete().filter_by(**place))
     if data is not None:
-        connection.execute(table.insert().values(**place, **{table.columns[-1].name: data}))
+        connection.execute(table.insert().values(**place, **{table.c.keys()[-1]: data}))
 
 
 def read_rubrics(connection: sa.Connection, outline: Outline) -> dict[Key, Data]:
@@ -68,20 +68,19 @@ def save_ruling(
     _put(connection, rulings, data, id=_cell(outline, key), mistake=mistake)
 
 
-def unmarked_students(connection: sa.Connection, outline: Outline, key: Key) -> set[str]:
-    """Whose score on one cell may wait for a person. Much quicker than reading their grades."""
+def cell_scores(connection: sa.Connection, outline: Outline, key: Key) -> dict[str, float | None]:
+    """By student, with None where a person is needed. It guides a marker, and proves no grade."""
     grades, notebooks, marks = schema.grades.c, schema.submitted_notebooks.c, schema.marks.c
-    is_unscored = sa.and_(grades.manual_score.is_(None), grades.auto_score.is_(None))
-    is_ours = marks.score.is_not_distinct_from(grades.manual_score)
+    is_open = grades.needs_manual_grade & marks.score.is_not_distinct_from(grades.manual_score)
+    score = sa.case((is_open, None), else_=sa.func.coalesce(grades.manual_score, grades.auto_score))
     query = (
-        sa.select(schema.submissions.c.student_id)
+        sa.select(schema.submissions.c.student_id, score)
         .join_from(schema.grades, schema.submitted_notebooks, grades.notebook_id == notebooks.id)
         .join(schema.submissions, notebooks.assignment_id == schema.submissions.c.id)
         .outerjoin(schema.marks, marks.id == grades.id)
         .where(grades.cell_id == _cell(outline, key))
-        .where(is_unscored | (grades.needs_manual_grade & is_ours))
     )
-    return set(connection.scalars(query))
+    return {row[0]: row[1] for row in connection.execute(query).all()}
 
 
 def comments_on(connection: sa.Connection, outline: Outline, keys: Collection[Key]) -> list[str]:

@@ -15,8 +15,11 @@ class Publication(NamedTuple):
     time: datetime
 
 
-def read_publications(connection: sa.Connection, assignment_id: str) -> dict[str, Publication]:
+def read_publications(
+    connection: sa.Connection, assignment_id: str, student: str = ""
+) -> dict[str, Publication]:
     query = sa.select(*publications.c["student", "total", "time"]).filter_by(id=assignment_id)
+    query = query.filter_by(student=student) if student else query
     return {row[0]: Publication(*row[1:]) for row in connection.execute(query)}
 
 

@@ -8,7 +8,7 @@ before a published grade changes need no code in the view.
 """
 
 from grader.web.request import View
-from grader.web.views import assignment, course, job_pages, steps
+from grader.web.views import assignment, course, job_pages, marking, mistakes, steps, student
 
 ROUTES: dict[str, dict[str, View]] = {
     "": {"GET": course.overview},
@@ -32,5 +32,21 @@ ROUTES: dict[str, dict[str, View]] = {
     "a/{name}/export": {"POST": steps.export},
     "a/{name}/report": {"GET": assignment.report, "POST": steps.report},
     "a/{name}/students": {"GET": assignment.class_list},
+    "a/{name}/students/{student}": {"GET": student.show},
+    "a/{name}/students/{student}/feedback/{notebook}": {"GET": student.feedback},
+    "a/{name}/students/{student}/extend": {"POST": student.extend},
+    "a/{name}/students/{student}/total": {"POST": student.give_total},
+    "a/{name}/students/{student}/extra": {"POST": student.give_extra},
+    "a/{name}/mark": {"GET": marking.start},
+    "a/{name}/mark/{notebook}/{cell}": {"GET": marking.screen},
+    "a/{name}/mark/{notebook}/{cell}/answer": {"GET": marking.answer},
+    "a/{name}/mark/{notebook}/{cell}/pulse": {"GET": marking.pulse},
+    "a/{name}/mark/{notebook}/{cell}/notebook": {"GET": marking.notebook},
+    "a/{name}/mark/{notebook}/{cell}/differences": {"GET": marking.differences},
+    "a/{name}/mark/{notebook}/{cell}/save": {"POST": marking.save},
+    "a/{name}/mark/{notebook}/{cell}/rubric": {"POST": marking.change_rubric},
+    "a/{name}/mark/{notebook}/{cell}/reword": {"POST": marking.reword},
+    "a/{name}/mistakes": {"GET": mistakes.show},
+    "a/{name}/mistakes/{notebook}/{cell}": {"GET": mistakes.show, "POST": mistakes.save},
 }
 ELSEWHERE: dict[str, View] = {"GET": course.nothing_here, "POST": course.nothing_here}

@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import SNAPSHOT, Assignment, released
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.grading.bench import Sandboxing
+from grader.web.marking.pile import Pile
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Site:
     """The address of the course's JupyterLab, if it has one."""
     sandbox: Sandboxing = "required"
     releases: dict[str, tuple[object, Assignment]] = field(default_factory=dict)
+    piles: dict[tuple[str, Key], Pile] = field(default_factory=dict)
 
     def place(self, name: str) -> Path:
         """A folder of this account's own. Nothing in it is part of the record."""

@@ -26,6 +26,16 @@ class Group:
     """By student."""
     marked_singly: int = 0
     """How many of them have a mark of their own, which a ruling leaves alone."""
+    ranks: dict[str, tuple[bool, int]] = field(default_factory=dict)
+
+    @property
+    def author(self) -> str:
+        """Whose code stands for the group: brief, and with no earlier fault as a possible cause."""
+        return min(self.ranks, key=self.ranks.__getitem__)
+
+    @property
+    def sample(self) -> CellScore:
+        return self.scores[self.author]
 
 
 def mistake_groups(course: Course, name: str) -> dict[Key, list[Group]]:
@@ -35,6 +45,7 @@ def mistake_groups(course: Course, name: str) -> dict[Key, list[Group]]:
     found = defaultdict[Key, dict[str, Group]](dict)
     for grade in read_grades(course, name):
         result = None if grade.status is Status.NOT_GRADED else grade.result
+        has_failed = False
         for score in result.scores if result else ():
             if mistake := mistake_of(score):
                 new = Group(mistake, rulings.get((score.key, mistake)))
@@ -44,6 +55,8 @@ def mistake_groups(course: Course, name: str) -> dict[Key, list[Group]]:
                 )
                 group.scores[grade.student] = score
                 group.marked_singly += row.has_mark and not is_ruled(row)
+                group.ranks[grade.student] = has_failed, len(score.answer)
+            has_failed |= not all(verdict.passed for verdict in score.verdicts)
     return {key: sorted(own.values(), key=lambda g: -len(g.scores)) for key, own in found.items()}
 
 

@@ -1,7 +1,13 @@
 // What every page has: forms that keep their input when they fail, uploads, jobs and tables.
 "use strict";
 
-const { token, root } = document.body.dataset;
+let { token } = document.body.dataset;
+const { root } = document.body.dataset;
+
+/** A new login in another tab brings a new token. */
+function renewToken() {
+  token = document.cookie.match(/(?:^|; )_xsrf="?([^;"]*)/)?.[1] ?? token;
+}
 
 /** A request that failed. `html` is the server's own wording, and is safe to show. */
 class Failure extends Error {

@@ -1,0 +1,1 @@
+"""What the marking screen shows, and in which order."""
