@@ -7,6 +7,7 @@ import math
 import random
 import sys
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -59,6 +60,8 @@ def describe(value: Any, each: _Each) -> Value:
         return ItemList("tuple", ["Union", Members(each(value.args))])
     if isinstance(value, sympy.Integer):
         return each([int(value)])[0]
+    if isinstance(value, sympy.And | sympy.Or):
+        return each([_solved(sympy, value)])[0]
     if isinstance(value, sympy.Rel) and all(isinstance(s, sympy.Expr) for s in value.args):
         relation, sign = _RELATIONS[value.rel_op]
         return _formula(sympy, sign * (value.lhs - value.rhs), relation, value)
@@ -74,8 +77,35 @@ def describe(value: Any, each: _Each) -> Value:
     return _formula(sympy, expression, "", value)
 
 
+def _solved(sympy: Any, condition: Any) -> Any:
+    """Inequalities in one symbol, as `solve` gives them, stand for their set of numbers."""
+    if len(condition.free_symbols) != 1 or not condition.has(sympy.Rel):
+        raise Unsupported
+    # `solve` writes x > 2 as (2 < x) & (x < oo).
+    bounds = [part for part in condition.args if not part.has(sympy.oo, -sympy.oo)]
+    if isinstance(condition, sympy.And) and len(bounds) == 1 and isinstance(bounds[0], sympy.Rel):
+        return bounds[0]
+    try:
+        return condition.as_set()
+    except (NotImplementedError, TypeError):
+        raise Unsupported from None
+
+
+def _meant(sympy: Any, number: Any) -> Any:
+    """The fraction that a float stands for, so that terms with 0.1 in them cancel exactly."""
+    exact = Fraction(str(number))
+    for digits in range(8):
+        near = exact.limit_denominator(10**digits)
+        if abs(near - exact) <= abs(exact) / 10**14:
+            exact = near
+            break
+    return sympy.Rational(exact.numerator, exact.denominator).evalf(_DIGITS)
+
+
 def _formula(sympy: Any, expression: Any, relation: Any, shown: Any) -> Formula:
     plain = _with_functions(sympy, expression.removeO()).doit()
+    floats = [each for each in plain.atoms(sympy.Float) if 1e-300 < abs(each) < 1e300]
+    plain = plain.xreplace({each: _meant(sympy, each) for each in floats})
     symbols = sorted(expression.free_symbols, key=str)
     # Sums and indices may have no value between whole numbers.
     is_discrete = plain.has(sympy.Sum, sympy.Product)

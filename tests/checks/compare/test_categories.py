@@ -166,3 +166,7 @@ def test_plotly_figures_are_read_like_any_other():
     assert judge(express.imshow(BY_SHIFT[::-1]), express.imshow(BY_SHIFT), "plot") is None
     assert judge(express.imshow(BY_SHIFT * 2), express.imshow(BY_SHIFT), "plot")
     assert judge(express.bar(x=MEANS.index[::-1], y=MEANS), pairs[0][0], "plot")
+
+
+def test_bars_of_one_height_are_still_compared_closely():
+    assert "expected data" in reason(bars(["a", "b"], [5, 5.2]), bars(["a", "b"], [5, 5]))
