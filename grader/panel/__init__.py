@@ -9,5 +9,7 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     from grader.panel.handlers import add_handlers
+    from grader.panel.login_shell import keep_commands_on_path
 
     add_handlers(server)
+    keep_commands_on_path(server)

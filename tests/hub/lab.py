@@ -1,12 +1,14 @@
 """JupyterLab and the Formgrader in Chromium, used as docs/students.md and docs/tas.md describe."""
 
+import os
 import re
 from contextlib import contextmanager
+from pathlib import Path
 
 from courses import chromium
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 240_000
+PATIENCE = 90_000
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -37,31 +39,40 @@ def log_in(chrome, url, user, password):
 class Student:
     def __init__(self, page):
         self.page = page
-        self.panel = page.locator("#assignments")
-
-    def open_assignment_list(self):
-        """Returns what the Nbgrader menu offers."""
-        # The Launcher comes last, and would take the focus from a menu opened earlier.
-        expect(self.page.locator(".jp-Launcher")).to_be_visible()
-        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
-        self.page.get_by_role("menuitem", name="Nbgrader").click()
-        items = self.page.locator(".lm-Menu-itemLabel")
-        expect(items.first).to_be_visible()
-        offered = [label for label in items.all_inner_texts() if label]
-        items.get_by_text("Assignment List").click()
-        return offered
+        self.panel, self.dialog = page.locator("#grader-panel"), page.locator(".jp-Dialog")
 
     def press(self, button):
-        self.page.get_by_role("tab", name="Assignments").click()
-        self.panel.get_by_role("button", name=button, exact=True).click()
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+        self.panel.get_by_role("button", name=button, exact=True).first.click()
 
-    def open_notebook(self, name):
-        self.panel.locator(".assignment-notebooks-link").click()
-        self.panel.get_by_role("link", name=name, exact=True).click()
+    def fetch(self):
+        self.press("Fetch")
         expect(self.page.get_by_text(re.compile(r"\| Idle"))).to_be_visible()
 
+    def answer(self, title, button):
+        """Press a button of the dialog with this title, and return what the dialog said."""
+        dialog = self.dialog.filter(has=self.page.locator(".jp-Dialog-header", has_text=title))
+        said = dialog.inner_text()
+        self.picture(title)
+        dialog.get_by_role("button", name=button, exact=True).click()
+        expect(dialog).to_have_count(0)
+        return said
+
+    def submit(self, button="Submit"):
+        """Returns what was said before and after."""
+        self.press("Submit")
+        return self.answer("?", button), self.answer("Submitted", "Close")
+
+    def picture(self, name):
+        """For a person to look at, if SCREENSHOTS names a folder."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            number = len(list(Path(folder).glob("*.png")))
+            self.page.screenshot(
+                path=Path(folder, f"{number:02}-{re.sub(r'[^a-z]', '', name)}.png")
+            )
+
     def cell(self, text):
-        return self.page.locator(".jp-Notebook .jp-Cell", has_text=text).first
+        return self.page.locator(".jp-Notebook:visible .jp-Cell", has_text=text).first
 
     def enter(self, cell):
         editor = cell.locator(".cm-content")
@@ -83,23 +94,9 @@ class Student:
         expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"))
         return cell.locator(".jp-OutputArea")
 
-    def save(self):
-        with self.page.expect_response(
-            lambda answer: answer.request.method == "PUT" and "/api/contents/" in answer.url
-        ):
-            self.page.keyboard.press("Control+S")
-
-    def validate(self):
-        self.press("Validate")
-        dialog = self.page.locator(".jp-Dialog")
-        text = dialog.inner_text()
-        dialog.get_by_role("button", name="Ok").click()
-        return text
-
-    def open_feedback(self, name):
-        self.press("Fetch Feedback")
-        self.panel.get_by_text("(view feedback)").click()
-        self.page.locator(".jp-DirListing-item", has_text=f"{name}.html").dblclick()
+    def open_feedback(self):
+        self.press("Refresh")
+        self.press("Read feedback")
         return self.page.frame_locator(".jp-HTMLViewer iframe").locator("body")
 
 

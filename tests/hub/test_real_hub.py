@@ -1,92 +1,31 @@
 """A real JupyterHub, set up as docs/hub.md says, with a Unix account for everybody."""
 
-import json
 import shutil
-import subprocess
-import sys
-import time
-from contextlib import contextmanager, suppress
-from secrets import token_urlsafe
-from urllib.request import ProxyHandler, build_opener
 
-import psutil
 import pytest
-from courses import BIN, REPOSITORY, auto_scores, run
+from courses import REPOSITORY, auto_scores, run
 from hub.lab import Formgrader, Student, browser, log_in
 from hub.people import accounts, as_user, can, give, home, nbgrader, shared_folder
-from jupyterhub.utils import random_port
+from hub.real_hub import PASSWORD, running
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
-PASSWORD = token_urlsafe()
-HUB_CONFIG = """
-c.JupyterHub.bind_url = "http://127.0.0.1:{ports[0]}"
-c.JupyterHub.hub_bind_url = "http://127.0.0.1:{ports[1]}"
-c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{ports[2]}"
-c.Authenticator.allow_existing_users = True
-c.Spawner.http_timeout = 600
-c.LocalProcessSpawner.environment = {{"JUPYTER_CONFIG_PATH": "{folder}/jupyter"}}
-
-from grader.hub.site import set_up
-
-set_up(c, "{folder}/ml", staff=["{ta}"], roster="roster.csv", exchange="{folder}/exchange")
-"""
 SPLIT = """def split_data(X, y):
     return train_test_split(X, y, test_size={}, random_state=42, stratify=y)"""
-
-
-@contextmanager
-def running(folder, url):
-    with (folder / "hub.log").open("w") as log:
-        hub = psutil.Popen(
-            [sys.executable, "-m", "jupyterhub"],
-            cwd=folder,
-            env={"PATH": f"{BIN}:/usr/bin:/bin", "LANG": "C.UTF-8"},
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        while not answers(f"{url}/services/ml/api"):
-            assert hub.poll() is None
-            time.sleep(0.2)
-        yield
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            family = hub.children(recursive=True)
-            hub.terminate()
-            for process in psutil.wait_procs([hub, *family], timeout=60)[1]:
-                process.kill()
-        print((folder / "hub.log").read_text()[-20_000:])
-
-
-def answers(url):
-    with suppress(OSError), build_opener(ProxyHandler({})).open(url, timeout=10):
-        return True
-    return False
 
 
 @pytest.fixture
 def campus():
     with shared_folder() as folder, accounts(folder, "grader", "ta", "ann", "ben") as people:
         grader, ta, ann, ben = people
-        logins = "".join(f"{user}:{PASSWORD}\n" for user in (ta, ann, ben))
-        subprocess.run(["chpasswd"], input=logins, text=True, check=True)
         course = folder / "ml"
         shutil.copytree(REPOSITORY / "source" / "knn", course / "source" / "knn")
         config = (REPOSITORY / "nbgrader_config.py").read_text()
         (course / "nbgrader_config.py").write_text(config.replace('"UTC"', '"Europe/Berlin"'))
         (course / "roster.csv").write_text(f"username\n{ann}\n{ben}\nno-such-account\n")
         give(course, grader)
-        # The offer of Jupyter's news would cover buttons.
-        quiet = {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}}
-        (folder / "jupyter" / "labconfig").mkdir(parents=True)
-        (folder / "jupyter" / "labconfig" / "page_config.json").write_text(json.dumps(quiet))
-        ports = [random_port() for _ in range(3)]
-        text = HUB_CONFIG.format(folder=folder, ports=ports, ta=ta)
-        (folder / "jupyterhub_config.py").write_text(text)
-        url = f"http://127.0.0.1:{ports[0]}"
-        with running(folder, url), browser() as chrome:
+        with running(folder, ta, ann, ben) as url, browser() as chrome:
             yield (
                 course,
                 people,
@@ -96,11 +35,10 @@ def campus():
 
 
 def work_and_submit(student, test_size, essay):
-    """Returns what the first visible check showed, and what Validate said."""
-    assert student.open_assignment_list() == ["Assignment List"]
-    expect(student.panel).to_contain_text("knn · due Tue 15 Jul 2036 23:59 CEST")
-    student.press("Fetch")
-    student.open_notebook("knn")
+    """Returns what the first visible check showed, and what the panel's Check said."""
+    student.press("Refresh")
+    expect(student.panel).to_contain_text("due Tue 15 Jul 2036 23:59 CEST")
+    student.fetch()
     student.run(student.cell("iris.head()"))
     student.type_in(student.cell("def split_data"), SPLIT.format(test_size))
     student.run(student.cell("def split_data"))
@@ -109,9 +47,11 @@ def work_and_submit(student, test_size, essay):
     shown = verdict.inner_text()
     written = student.page.locator(".jp-MarkdownCell").nth(-3)
     student.type_in(written, essay)
-    student.save()
-    validated = student.validate()
-    student.press("Submit")
+    student.press("Check")
+    expect(student.panel).to_contain_text("checks pass")
+    student.picture("knn")
+    validated = student.panel.inner_text()
+    student.submit()
     expect(student.panel).to_contain_text("on time")
     return shown, validated
 
@@ -137,7 +77,7 @@ def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(
         formgrader.set_due("knn", season)
 
     shown, validated = work_and_submit(anns, 0.2, "One unit drowns the others.")
-    assert "✓" in shown and "Splits 20 rows" not in validated and "Euclidean" in validated
+    assert "✓" in shown and "Splits 20 rows" not in validated and "Not answered" in validated
     shown, validated = work_and_submit(bens, 0.5, "No idea.")
     assert "✗" in shown and "Splits 20 rows" in validated
     cheat(course, ann, ben)
@@ -159,10 +99,10 @@ def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(
     assert "Success" in formgrader.press("knn", "generate-feedback")
     assert "fetch their feedback: 2" in formgrader.press("knn", "release-feedback")
 
-    page = anns.open_feedback("knn")
+    page = anns.open_feedback()
     expect(page).to_contain_text("Say which unit.")
     expect(page).to_contain_text("9 / 100")
-    page = bens.open_feedback("knn")
+    page = bens.open_feedback()
     expect(page).to_contain_text("No idea.")
     expect(page).not_to_contain_text("Say which unit.")
 
