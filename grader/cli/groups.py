@@ -28,11 +28,18 @@ def group(
     like: Annotated[
         str, typer.Option(metavar="ASSIGNMENT", help="Take the groups of another assignment.")
     ] = "",
+    size: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Let students on the hub form groups of up to N. 0 ends it."
+        ),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do it though grades change.")] = False,
 ) -> None:
     """List an assignment's groups, or make these students one."""
     from grader.cli.summary import say
     from grader.course.config import Course
+    from grader.exchange import partners
     from grader.exchange.operations import update_students
     from grader.gradebook.groups import Group
     from grader.gradebook.students import find_student
@@ -42,6 +49,9 @@ def group(
         raise typer.BadParameter("give students, with --name or --alone if you like; or --like.")
     course = Course.load()
     work = course.require(assignment)
+    if size is not None:
+        partners.set_size(course, work, size)
+        say(partners.size_in_words(work, size))
     ids = tuple(dict.fromkeys(find_student(course, work, each).id for each in students or ()))
     if len(ids) == 1 and not alone:
         raise typer.BadParameter("a group has two members or more. To leave one, add --alone.")

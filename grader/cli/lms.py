@@ -67,9 +67,7 @@ def collect(
     sheet = read_sheet(roster) if roster else None
     # A Moodle download brings its worksheet's groups anyway.
     if sheet and groups and not (source and importer.has_moodle_teams(sheet)):
-        regrouping, remarks = importer.take_groups(course, name, sheet, may_move_grades=yes)
-        _show_groups(regrouping)
-        _lines("Check these", remarks)
+        _show_groups(importer.take_groups(course, name, sheet, may_move_grades=yes))
     if source is None:
         _collect_from_exchange(course, name, sheet)
         return
@@ -112,6 +110,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
 def _show_groups(regrouping: Regrouping) -> None:
     if regrouping.groups:
         typer.echo(regrouping.summary())
+    _lines("Check these", regrouping.remarks)
     show_moves(regrouping)
 
 

@@ -12,8 +12,17 @@ from filelock import FileLock
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import folders, gate, mailbox, notice_board, regrades
-from grader.exchange.requests import FETCH, FORMAT, HELLO, REGRADE, Received, Reply, receive
+from grader.exchange import folders, gate, mailbox, notice_board, partners, regrades
+from grader.exchange.requests import (
+    FETCH,
+    FORMAT,
+    HELLO,
+    PARTNER,
+    REGRADE,
+    Received,
+    Reply,
+    receive,
+)
 
 Handler = Callable[[Course, Received], str]
 """Does what is asked and returns a sentence for the student, or refuses with a GraderError.
@@ -24,6 +33,7 @@ After a crash it may get the same request again. The student's notices are poste
 HANDLERS: dict[str, Handler] = {
     HELLO: lambda course, received: "",
     FETCH: gate.fetch,
+    PARTNER: partners.take_request,
     REGRADE: regrades.take_request,
 }
 

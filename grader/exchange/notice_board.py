@@ -18,10 +18,14 @@ from grader.exchange import folders
 from grader.exchange.notices import CellResult, Notice, RegradeNote, TryResult
 from grader.files import write_whole
 from grader.gradebook import database, releases
+from grader.gradebook.database import Connection
+from grader.gradebook.groups import groups_in, read_invitations
+from grader.gradebook.outline import read_outline
 from grader.gradebook.regrade_queue import read_regrades
 from grader.gradebook.schedules import read_windows
 from grader.gradebook.tries import Try, read_tries
 from grader.record import schedule
+from grader.record.group_entries import read_united
 from grader.record.transactions import transaction
 
 
@@ -52,6 +56,7 @@ def class_notice(course: Course, name: str) -> Notice:
             late_rule=str(releases.late_policy(connection, name) or ""),
             keeps_on_time=bool(course.option("before_duedate", False, "ExchangeCollect")),
             settings=_run_settings(course, name),
+            group_size=releases.group_size(connection, name),
             tries=releases.tries(connection, name),
             regrades_until=releases.regrades_until(connection, name),
         )
@@ -63,6 +68,7 @@ def own_notices(course: Course, name: str, students: list[str]) -> dict[str, Not
     with transaction(course) as connection:
         tries = read_tries(connection, name, students)
         regrades = read_regrades(connection, name, students)
+        grouping = _grouping(course, connection, name, students)
     return {
         student: replace(
             general,
@@ -80,9 +86,37 @@ def own_notices(course: Course, name: str, students: list[str]) -> dict[str, Not
                 for one in regrades
                 if one.student == student
             ),
+            **grouping[student],
         )
         for student, own in schedule.standings(course, name, students).items()
     }
+
+
+def _grouping(
+    course: Course, connection: Connection, name: str, students: list[str]
+) -> dict[str, dict[str, Any]]:
+    """The fields of each student's notice that are about partners."""
+    groups, invited = groups_in(connection, name), read_invitations(connection, name)
+    grouped = [student for student in students if student in groups]
+    entries = read_united(course, connection, read_outline(connection, name), grouped)
+
+    def side(student: str) -> tuple[str, ...]:
+        return groups[student].members if student in groups else (student,)
+
+    found = {}
+    for student in students:
+        ours = side(student)
+        asked = {other for one, other in invited if one == student}
+        # A partner's request to somebody needs this student's consent too.
+        others = {side(b if a in ours else a) for a, b in invited if a in ours or b in ours}
+        sender = entries[student].sender if student in entries else student
+        found[student] = {
+            "partners": tuple(each for each in ours if each != student),
+            "asked": tuple(sorted(asked)),
+            "asked_by": tuple(sorted(other for other in others if asked.isdisjoint(other))),
+            "sender": "" if sender == student else sender,
+        }
+    return found
 
 
 def _result(one: Try) -> TryResult:

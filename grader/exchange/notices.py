@@ -62,6 +62,15 @@ class Notice(msgspec.Struct, frozen=True):
     results: tuple[TryResult, ...] = ()
     regrades_until: datetime | None = None
     regrades: tuple[RegradeNote, ...] = ()
+    group_size: int = 0
+    """The most in a group that students form themselves."""
+    partners: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    """Whom the student has named, and is waiting for."""
+    asked_by: tuple[tuple[str, ...], ...] = ()
+    """The students and groups who wait for the student's consent."""
+    sender: str = ""
+    """The partner whose work counts, if it is not the student's own."""
 
     @staticmethod
     def path(folder: Path, name: str) -> Path:
@@ -104,6 +113,12 @@ class Notice(msgspec.Struct, frozen=True):
             parts.append(self.deadline() + " (past)" * self.is_late(now))
         if self.closes and self.closes != self.due:
             parts.append(f"closes {self.show(self.closes)}")
+        if self.partners:
+            parts.append(f"with {', '.join(self.partners)}")
+        if self.asked_by:
+            parts.append(
+                f"{', '.join(side[0] for side in self.asked_by)} would like to work with you"
+            )
         if self.slip_days_left is not None:
             parts.append(f"slip days left: {self.slip_days_left}")
             if self.slip_days_usable != self.slip_days_left:

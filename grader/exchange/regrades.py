@@ -11,6 +11,7 @@ from grader.exchange.requests import MAX_TEXT, Received
 from grader.gradebook import regrade_queue, releases
 from grader.gradebook.regrade_queue import Regrade
 from grader.record import marks
+from grader.record.groups import with_partners
 from grader.record.transactions import editing, transaction
 
 MOST_PER_QUESTION = 3
@@ -96,8 +97,9 @@ def answer(
 def renew_feedback(course: Course, regrade: Regrade) -> None:
     from grader.reports.feedback.student_page import write_feedback
 
-    if write_feedback(course, regrade.assignment, [regrade.student]):
-        publisher.publish_feedback(course, regrade.assignment, regrade.student)
+    for student in with_partners(course, regrade.assignment, [regrade.student]):
+        if write_feedback(course, regrade.assignment, [student]):
+            publisher.publish_feedback(course, regrade.assignment, student)
 
 
 def _checked(text: str) -> str:

@@ -22,6 +22,7 @@ MAX_BYTES = 32_000
 MAX_TEXT = 2_000
 """The characters of a regrade request, or of its answer."""
 REGRADE = "regrade"
+PARTNER = "partner"
 HELLO = "hello"
 """The kind of request that only asks for the sender's notices."""
 FETCH = "fetch"

@@ -12,6 +12,7 @@ from grader.exchange.same_work import work_digest
 from grader.gradebook import releases
 from grader.gradebook.tries import Try, read_tries, save_try
 from grader.record.grades import Grade, read_grades
+from grader.record.groups import read_groups, with_partners
 from grader.record.result import CellScore, Status
 from grader.record.submitted_work import load_submission
 from grader.record.transactions import editing, transaction
@@ -37,17 +38,21 @@ def set_tries(course: Course, name: str, tries: int, author: str = "") -> None:
 
 def give_results(course: Course, name: str, students: Collection[str] = ()) -> None:
     """Show each student the result of their graded work, if they have a try left for it."""
+    groups = read_groups(course, name)
+    # Partners learn at once who has handed in for them.
+    told = [each for each in students or groups if each in groups]
     if allowed_tries(course, name):
-        told = [
-            one.student for one in read_grades(course, name, students) if _spend(course, name, one)
-        ]
-        if told:
-            notice_board.post_notices(course, name, told)
+        grades = read_grades(course, name, students)
+        told += [one.student for one in grades if _spend(course, name, one)]
+    if told:
+        notice_board.post_notices(course, name, with_partners(course, name, told))
 
 
 def _spend(course: Course, name: str, grade: Grade) -> bool:
-    result, student = grade.result, grade.student
+    result, student = grade.result, grade.sender
     if not result or not grade.submitted or grade.status in (Status.NOT_GRADED, Status.MISSING):
+        return False
+    if not course.folder("submitted", name, student).is_dir():
         return False
     submission = load_submission(course, name, student)
     if submission.digest != result.attempt:  # A newer attempt has been collected meanwhile.

@@ -7,7 +7,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from grader.gradebook.schema import members
+from grader.gradebook.schema import invitations, members
 
 Origin = Literal["staff", "LMS", "students"]
 
@@ -53,3 +53,17 @@ def save_groups(connection: sa.Connection, name: str, groups: Iterable[Group]) -
     ]
     if rows:
         connection.execute(members.insert(), rows)
+
+
+def read_invitations(connection: sa.Connection, name: str) -> set[tuple[str, str]]:
+    """Each student who has named a partner, and whom."""
+    query = sa.select(*invitations.c["student", "partner"]).filter_by(assignment=name)
+    return {(student, partner) for student, partner in connection.execute(query)}
+
+
+def save_invitations(
+    connection: sa.Connection, name: str, pairs: Iterable[tuple[str, str]]
+) -> None:
+    connection.execute(invitations.delete().filter_by(assignment=name))
+    if rows := [{"assignment": name, "student": one, "partner": other} for one, other in pairs]:
+        connection.execute(invitations.insert(), rows)

@@ -113,6 +113,15 @@ def save_tries(connection: sa.Connection, name: str, count: int) -> None:
     _set(connection, name, tries=count)
 
 
+def group_size(connection: sa.Connection, name: str) -> int:
+    """The most students in a group that they form themselves."""
+    return int(_get(connection, name, "group_size") or 0)
+
+
+def save_group_size(connection: sa.Connection, name: str, most: int) -> None:
+    _set(connection, name, group_size=most)
+
+
 def regrades_until(connection: sa.Connection, name: str) -> datetime | None:
     found: datetime | None = _get(connection, name, "regrades_until")
     return found

@@ -66,6 +66,7 @@ releases = sa.Table(
     sa.Column("solution_scores", sa.JSON(none_as_null=True)),
     sa.Column("late_policy", sa.JSON(none_as_null=True)),
     sa.Column("is_policy_chosen", sa.Boolean),
+    sa.Column("group_size", sa.Integer),
     sa.Column("tries", sa.Integer),
     sa.Column("regrades_until", sa.DateTime),
 )
@@ -78,6 +79,11 @@ results = sa.Table(
     sa.Column("decisions", sa.JSON),
     sa.Column("adjustment", sa.Double),
     sa.Column("adjustment_reason", sa.Text),
+)
+invitations = sa.Table(
+    "grader_invitation",
+    OURS,
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("assignment", "student", "partner")),
 )
 members = sa.Table(
     "grader_member",

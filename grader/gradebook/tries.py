@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from grader.gradebook.groups import groups_in
 from grader.gradebook.schema import tries
 
 
@@ -25,11 +26,19 @@ class Try:
 def read_tries(
     connection: sa.Connection, name: str, students: Collection[str]
 ) -> dict[str, list[Try]]:
-    """Oldest first."""
+    """Oldest first. A group's members have used all that any of them has."""
     found: dict[str, list[Try]] = {student: [] for student in students}
-    query = sa.select(tries).where(tries.c.assignment == name, tries.c.student.in_(students))
+    groups = groups_in(connection, name)
+    everyone = {
+        *students,
+        *(one for each in groups.keys() & students for one in groups[each].members),
+    }
+    query = sa.select(tries).where(tries.c.assignment == name, tries.c.student.in_(everyone))
     for row in connection.execute(query.order_by(tries.c.submitted)).mappings():
-        found[row["student"]].append(Try(**row))
+        author = row["student"]
+        for student in found.keys() & (groups[author].members if author in groups else [author]):
+            found[student] = [one for one in found[student] if one.work != row["work"]]
+            found[student].append(Try(**row))
     return found
 
 

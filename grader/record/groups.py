@@ -10,7 +10,13 @@ from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook.database import Connection, NoGradebook
 from grader.gradebook.entries import read_entries
-from grader.gradebook.groups import Group, groups_in, save_groups
+from grader.gradebook.groups import (
+    Group,
+    groups_in,
+    read_invitations,
+    save_groups,
+    save_invitations,
+)
 from grader.gradebook.outline import read_outline
 from grader.record.grades import read_grades
 from grader.record.transactions import Edit, editing, pages, transaction
@@ -27,6 +33,9 @@ class Regrouping:
     moved: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The grades that this changes, in words: before and after."""
     notes: list[str] = field(default_factory=list)
+    """What stays with a student whose partners change."""
+    remarks: list[str] = field(default_factory=list)
+    """What to check in the list that the groups were read from."""
 
     def summary(self) -> str:
         sizes = sorted(Counter(len(group.members) for group in self.groups).items())
@@ -62,6 +71,13 @@ def with_work(course: Course, name: str) -> list[str]:
         if any(course.folder("submitted", name, member).is_dir() for member in group.members):
             found.update(group.members)
     return sorted(found - course.excluded_students)
+
+
+def with_partners(course: Course, name: str, students: Collection[str]) -> list[str]:
+    known = read_groups(course, name)
+    return sorted(
+        {*students, *(one for each in known.keys() & students for one in known[each].members)}
+    )
 
 
 def set_groups(
@@ -114,6 +130,11 @@ def regroup(
         pass
     before = {**_standings(edit.course, edit.connection, name, outcome.changed), **(before or {})}
     save_groups(edit.connection, name, outcome.groups)
+    # Whoever agreed to work with them did not agree to their new partners.
+    invited = read_invitations(edit.connection, name)
+    save_invitations(
+        edit.connection, name, (pair for pair in invited if not {*pair} & {*outcome.changed})
+    )
     for entry in edit.entries(touched):
         student = entry.student
         edit.log("group", _described(old.get(student)), _described(new.get(student)), student)

@@ -8,7 +8,16 @@ before a published grade changes need no code in the view.
 """
 
 from grader.web.request import View
-from grader.web.views import assignment, course, job_pages, marking, mistakes, steps, student
+from grader.web.views import (
+    assignment,
+    course,
+    groups,
+    job_pages,
+    marking,
+    mistakes,
+    steps,
+    student,
+)
 
 ROUTES: dict[str, dict[str, View]] = {
     "": {"GET": course.overview},
@@ -31,6 +40,12 @@ ROUTES: dict[str, dict[str, View]] = {
     "a/{name}/publish": {"POST": steps.publish},
     "a/{name}/export": {"POST": steps.export},
     "a/{name}/report": {"GET": assignment.report, "POST": steps.report},
+    "a/{name}/groups": {"GET": groups.show, "POST": groups.form_group},
+    "a/{name}/groups/leave": {"POST": groups.take_out},
+    "a/{name}/groups/copy": {"POST": groups.copy},
+    "a/{name}/groups/roster": {"POST": groups.from_roster},
+    "a/{name}/groups/size": {"POST": groups.set_size},
+    "a/{name}/adjust": {"POST": groups.adjust},
     "a/{name}/students": {"GET": assignment.class_list},
     "a/{name}/students/{student}": {"GET": student.show},
     "a/{name}/students/{student}/feedback/{notebook}": {"GET": student.feedback},

@@ -47,10 +47,16 @@ class Standing:
         return Counter(
             cell.key
             for grade in self.grades
-            if grade.status in (Status.AWAITING_MARKING, Status.HELD)
+            if grade.status in (Status.AWAITING_MARKING, Status.HELD) and not grade.is_copy
             for cell in grade.cells
             if cell.needs_marking
         )
+
+    @property
+    def held(self) -> list[Grade]:
+        """A hold that a whole group has is listed once."""
+        found = {(g.sender, repr(g.holds)): g for g in reversed(self.grades) if g.holds}
+        return sorted(found.values(), key=lambda grade: grade.student)
 
     @cached_property
     def unpublished(self) -> int:

@@ -148,8 +148,8 @@ def has_moodle_teams(sheet: Sheet) -> bool:
 
 def take_groups(
     course: Course, name: str, sheet: Sheet, *, may_move_grades: bool, author: str = ""
-) -> tuple[Regrouping, list[str]]:
-    """Enrol the sheet's students in the groups that it names. Also returns what to check."""
+) -> Regrouping:
+    """Enrol the sheet's students in the groups that it names."""
     with registering(course) as register:
         rows = enrol_sheet(sheet, register, ledger.load(course, name))
         listed = listed_groups(sheet, rows, name)
@@ -157,7 +157,8 @@ def take_groups(
     outcome = groups.set_groups(
         course, name, stated.groups, stated.alone, may_move_grades=may_move_grades, author=author
     )
-    return outcome, listed.remarks
+    outcome.remarks = listed.remarks
+    return outcome
 
 
 def _released_files(course: Course, name: str) -> set[str]:

@@ -44,7 +44,7 @@ def mistake_groups(course: Course, name: str) -> dict[Key, list[Group]]:
         rulings = read_rulings(connection, read_outline(connection, name))
     found = defaultdict[Key, dict[str, Group]](dict)
     for grade in read_grades(course, name):
-        result = None if grade.status is Status.NOT_GRADED else grade.result
+        result = None if grade.status is Status.NOT_GRADED or grade.is_copy else grade.result
         has_failed = False
         for score in result.scores if result else ():
             if mistake := mistake_of(score):

@@ -20,6 +20,7 @@ from grader.gradebook import releases
 from grader.grading.batch import BatchRun
 from grader.grading.bench import Sandboxing
 from grader.grading.pipeline import Pipeline, open_pipeline
+from grader.record.groups import with_partners
 from grader.record.published import published_totals
 from grader.record.schedule import standings
 from grader.web.site import release_state
@@ -102,7 +103,8 @@ class Intake:
                     self.arrived_at = time.monotonic()
                     future = self.pool.submit(self._grade, course, self._pipeline(course), new)
                     future.add_done_callback(lambda _: self.bell.set())
-                    running |= dict.fromkeys(new, future)
+                    # Two runs must not grade one group's work at once.
+                    running |= dict.fromkeys(with_partners(course, self.name, new), future)
                 if not running:
                     return
                 self.bell.wait()

@@ -19,7 +19,9 @@ def collect(work: Work, download: Path, roster: Path | None, force: bool) -> Non
     with using(download, roster):
         sheet = read_sheet(roster) if roster else None
         zone = clock.timezone(course)
-        found = importer.collect(course, name, download, sheet, zone=zone, force=force)
+        found = importer.collect(
+            course, name, download, sheet, zone=zone, force=force, author=work.job.author
+        )
     outcomes = found.outcomes.items()
     unchanged = sum(effect == "unchanged" for _, effect in outcomes)
     work.tell(
@@ -31,6 +33,11 @@ def collect(work: Work, download: Path, roster: Path | None, force: bool) -> Non
     work.listing("New on the roster", found.newcomers)
     work.listing("Missing", found.missing)
     work.listing("Late by the LMS's word, but without a time or a penalty", found.late, "warn")
+    work.listing("Drafts, which were never submitted but are graded", found.drafts, "warn")
+    work.listing("From the worksheet", found.remarks)
+    if found.regrouping.groups:
+        work.tell(found.regrouping.summary())
+    work.listing("The groups changed after grading", found.regrouping.lines(), "warn")
     work.listing("Not placed, and no student's work", found.ignored)
     if found.untimed and due(course, name):
         work.tell(
@@ -69,6 +76,7 @@ def fill_sheet(work: Work, upload: Path, column: str, with_feedback: bool) -> No
     work.listing("Handed in, but given no grade", filled.undone, "warn")
     work.listing("Look at these before you upload", filled.remarks, "warn")
     work.listing("Missing, and given no grade", filled.missing)
+    work.listing("To upload it", filled.advice)
     if participants:
         work.doing("Writing the feedback pages")
         write_feedback(course, name, list(participants))

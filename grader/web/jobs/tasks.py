@@ -15,6 +15,7 @@ from grader.errors import GraderError
 from grader.exchange import operations
 from grader.grading.batch import grade_class, settle_holds
 from grader.record.grades import read_grades
+from grader.record.groups import with_work
 from grader.record.published import publishing
 from grader.record.schedule import schedule_of
 from grader.release import build
@@ -125,7 +126,7 @@ def _hand_back(work: Work) -> list[str]:
     work.listing("No page for work that is held, new or changed since grading", waiting, "warn")
     if not pages:
         raise GraderError("no feedback page could be written.\nGrade the class first.")
-    handed_back = [student for student in course.students(name) if student not in waiting]
+    handed_back = [student for student in with_work(course, name) if student not in waiting]
     if operations.has_exchange(course):
         work.doing("Publishing")
         outcome = operations.publish_feedback(course, name)
