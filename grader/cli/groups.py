@@ -1,4 +1,4 @@
-"""`grader group` and `grader adjust`."""
+"""`grader group` and `grader adjust` for the staff, and `grader partner` for students."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from grader.cli.record import Student, points
+from grader.errors import GraderError
 
 if TYPE_CHECKING:
     from grader.record.groups import Regrouping
@@ -106,3 +107,38 @@ def adjust(
     for grade in read_grades(course, name, [person.id]):
         total = f"{grade.total:g} of {grade.points:g}, " if grade.has_score else ""
         typer.echo(f"{person}: {total}{grade.status}.")
+
+
+@app.command()
+def partner(
+    assignment: str,
+    who: Annotated[str, typer.Argument(help="A user name. To agree, name who asked you.")] = "",
+    decline: Annotated[
+        bool, typer.Option("--decline", help="Say no to them, or take your request back.")
+    ] = False,
+    leave: Annotated[bool, typer.Option("--leave", help="Leave your group.")] = False,
+    course: Annotated[str, typer.Option(metavar="ID", help="If you are in several.")] = "",
+) -> None:
+    """For students on a hub: see your group, ask somebody to work with you, or agree."""
+    from pathlib import Path
+
+    from grader.cli.summary import say
+    from grader.panel.catalogue import Catalogue
+    from grader.student import teamwork
+
+    if (leave and who) or (decline and not who):
+        raise typer.BadParameter("give a user name, with or without --decline; or give --leave.")
+    listed = Catalogue(Path.cwd()).listing().assignments
+    found = [own for key, own in listed.items() if key[1] == assignment and course in ("", key[0])]
+    if len(found) != 1:
+        problem = "several of your courses have" if found else "you have no assignment"
+        advice = "Name one with --course." if found else "`nbgrader list` shows those you have."
+        raise GraderError(f"{problem} {assignment!r}.\n{advice}")
+    if not (who or leave):
+        for line in teamwork.standing(found[0].notice):
+            say(line)
+        return
+    reply = teamwork.ask(found[0], "leave" if leave else "decline" if decline else "invite", who)
+    if not reply.granted:
+        raise GraderError(reply.text)
+    say(reply.text)

@@ -36,6 +36,11 @@ def copy_path(box: Path, name: str) -> Path:
     return box / "files" / name
 
 
+def pages_path(box: Path, name: str) -> Path:
+    """Where feedback is put for a student whose partner handed the work in."""
+    return box / "feedback" / name
+
+
 def is_shut(folder: Path, name: str, notice: Notice) -> bool:
     """Whether the course has to be asked for the assignment's files."""
     shared = folder / "outbound" / name

@@ -87,7 +87,7 @@ def _invite(edit: Edit, student: str, partner: str, time: datetime) -> str:
     _require_open(edit, groups, ours | theirs, time)
     if len(ours | theirs) > (most := releases.group_size(edit.connection, name)):
         raise GraderError(
-            f"You would be {len(ours | theirs)}, and a group has {most} at most.\nAsk somebody else."
+            f"You would be {len(ours | theirs)}, and a group has {most} at most.\nAsk another."
         )
     invited.add((student, partner))
     if sum(asker == student for asker, _ in invited) > MOST_INVITATIONS:
@@ -101,10 +101,11 @@ def _invite(edit: Edit, student: str, partner: str, time: datetime) -> str:
         if not any((one, each) in invited for each in other)
     ]
     if waiting:
-        return f"You are a group once {' and '.join(sorted(waiting))} agree{'s' * (len(waiting) == 1)}."
+        return f"Waiting for the consent of {', '.join(sorted(waiting))}."
     title = groups[partner].name if partner in groups else ""
     regroup(edit, [Group(title, tuple(ours | theirs), "students")])
-    return f"You now work with {', '.join(sorted((ours | theirs) - {student}))}. One of you submits for all."
+    others = ", ".join(sorted((ours | theirs) - {student}))
+    return f"You now work with {others}. One of you submits for all."
 
 
 def _decline(edit: Edit, student: str, partner: str) -> str:

@@ -4,6 +4,7 @@ import fnmatch
 import hashlib
 import html
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +13,13 @@ from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import folders, gate
-from grader.exchange.notice_board import post, post_notices
-from grader.files import SECRET_FILE
+from grader.exchange.attempts import set_modes
+from grader.exchange.mailbox import pages_path
+from grader.exchange.notice_board import mailboxes, post, post_notices
+from grader.files import SECRET_FILE, replacing, write_files
 from grader.gradebook import releases
 from grader.record.grades import read_grades
+from grader.record.groups import read_groups, with_work
 from grader.record.result import HoldKind
 from grader.record.submitted_work import load_submission
 from grader.repair.repaired_submission import repair
@@ -47,15 +51,33 @@ def publish_release(course: Course, name: str) -> Path:
 def publish_feedback(course: Course, name: str, students: str = "*") -> Published:
     outcome = Published()
     outbox = folders.prepare(course) / "feedback"
+    boxes, groups = mailboxes(outbox.parent), read_groups(course, name)
     for student, pages in feedback_pages(course, name, students):
         secret = course.folder("feedback", name, student) / SECRET_FILE
+        # nbgrader finds feedback by an attempt of the student's own, which a partner lacks.
+        by_mail = student in groups and student in boxes and not secret.is_file()
+        for box in boxes.get(student, ()):
+            _mail_pages(course, pages_path(box, name), pages if by_mail else {})
         if not secret.is_file():
-            outcome.not_from_exchange.append(student)
+            (outcome.published if by_mail else outcome.not_from_exchange).append(student)
             continue
         for notebook, page in pages.items():
             post(outbox / _page_name(secret.read_bytes(), notebook), page)
         outcome.published.append(student)
     return outcome
+
+
+def _mail_pages(course: Course, folder: Path, pages: dict[str, bytes]) -> None:
+    if not pages:
+        shutil.rmtree(folder, ignore_errors=True)
+        return
+    mode = folders.modes(course)["due"]
+    if not folder.parent.is_dir():
+        folder.parent.mkdir()
+        folder.parent.chmod(mode)
+    with replacing(folder) as draft:
+        write_files(draft, {f"{notebook}.html": page for notebook, page in pages.items()})
+        set_modes(draft, files=0o644, folders=mode)
 
 
 def has_feedback(course: Course, name: str, student: str) -> bool:
@@ -64,6 +86,8 @@ def has_feedback(course: Course, name: str, student: str) -> bool:
         folders.course_folder(course) / "feedback",
         course.folder("submitted", name, student),
     )
+    if any(pages_path(box, name).is_dir() for box in mailboxes(outbox.parent).get(student, ())):
+        return True
     return (work / SECRET_FILE).is_file() and any(
         (outbox / _page_name((work / SECRET_FILE).read_bytes(), path.stem)).is_file()
         for path in work.glob("*.ipynb")
@@ -75,13 +99,13 @@ def feedback_pages(
 ) -> Iterator[tuple[str, dict[str, bytes]]]:
     """The pages of each student who matches a pattern, under the student's own file names."""
     assignment, is_any = None, False
-    for student in fnmatch.filter(course.students(name), students):
+    for student in fnmatch.filter(with_work(course, name), students):
         folder = course.folder("feedback", name, student)
         pages = {page.stem: page.read_bytes() for page in sorted(folder.glob("*.html"))}
         own = sorted(
             path.stem for path in course.folder("submitted", name, student).glob("*.ipynb")
         )
-        if pages and own != sorted(pages):
+        if pages and own and own != sorted(pages):
             assignment = assignment or released(course, name)
             pages = as_handed_in(pages, own, _graded_files(course, assignment, student))
         if pages:

@@ -46,6 +46,7 @@ def install() -> None:
     for action, outer in {
         "Submit": submit_review.submit_reviewed,
         "FetchAssignment": student_steps.fetch,
+        "FetchFeedback": student_steps.fetch_feedback,
         "ReleaseAssignment": staff_steps.release_checked,
         "Collect": staff_steps.collect,
         "ReleaseFeedback": staff_steps.publish,

@@ -21,6 +21,7 @@ from grader.exchange.notices import Notice
 from grader.file_tree import Refused
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_files
 from grader.repair.submission import read_submission
+from grader.student import teamwork
 from grader.student.coursework import Coursework
 from grader.student.receipts import read_receipts, receipt_line
 
@@ -48,6 +49,13 @@ def fetch(step: Any, start: Callable[[], None]) -> None:
     start()
     if is_new and coursework.folder.is_dir():
         note_fetch(coursework)
+
+
+def fetch_feedback(step: Any, start: Callable[[], None]) -> None:
+    coursework = coursework_of(step)
+    start()
+    for page in teamwork.fetch_pages(coursework):
+        step.log.info("Fetched your group's feedback: %s", page)
 
 
 def receipt_of(coursework: Coursework, student: str, time: datetime) -> str:

@@ -13,7 +13,7 @@ from grader.grading.self_check import handed_out
 from grader.panel.catalogue import Catalogue
 from grader.panel.jobs import Job, Jobs
 from grader.panel.outcome import Outcome, Question, dialog, message
-from grader.student import editions
+from grader.student import editions, teamwork
 from grader.student.check_run import remember, run_checks
 from grader.student.coursework import Coursework
 from grader.student.receipts import read_receipts, receipt_line
@@ -174,6 +174,7 @@ def _changed(press: Press, title: str, text: str, backup: Path) -> Outcome:
 def feedback(press: Press) -> Outcome:
     coursework = press.coursework
     coursework.run("fetch_feedback")
+    teamwork.fetch_pages(coursework)
     folder = coursework.folder / "feedback" / press.catalogue.listing().feedback[press.job.key]
     pages = [
         one for one in sorted(folder.glob("*.html")) if not one.read_bytes().startswith(NOTE_START)
@@ -215,6 +216,20 @@ def regrade(press: Press) -> Outcome:
     return Outcome(question=message("Request sent", reply.text if reply else waiting))
 
 
+def choose(press: Press) -> Outcome:
+    html = dialog("partner", *(press.fields.get(one, "") for one in ("partner", "refusal")))
+    fields = press.then("partner", wish="invite", typed="yes")
+    return Outcome(question=Question("Work with a partner", html, "Ask", fields=fields))
+
+
+def partner(press: Press) -> Outcome:
+    fields, press.job.doing = press.fields, "Sending your request"
+    reply = teamwork.ask(press.coursework, fields.get("wish", ""), fields.get("partner", ""))
+    if not reply.granted and fields.get("typed"):
+        return choose(replace(press, fields={**fields, "refusal": reply.text}))
+    return Outcome(question=message("Your group" if reply.granted else "Not done", reply.text))
+
+
 ACTIONS: dict[str, Callable[[Press], Outcome]] = {
     action.__name__: action
     for action in (
@@ -230,6 +245,8 @@ ACTIONS: dict[str, Callable[[Press], Outcome]] = {
         feedback,
         ask,
         regrade,
+        choose,
+        partner,
     )
 }
 

@@ -59,6 +59,10 @@ class Card:
         return counting(self.receipts, self.notice)
 
     @property
+    def is_submitted(self) -> bool:
+        return bool(self.counts or self.notice.sender)
+
+    @property
     def is_past(self) -> bool:
         return self.notice.is_late(now())
 

@@ -14,6 +14,7 @@ import nbgrader  # noqa: F401
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import steps
+from grader.student import teamwork
 from grader.student.coursework import Coursework
 
 KEEP_SECONDS = 20
@@ -81,4 +82,6 @@ class Catalogue:
             for attempt in each["submissions"]
             if any(one["has_exchange_feedback"] for one in attempt["notebooks"])
         }
-        return Listing(True, {key: Coursework.of(step, *key) for key in sorted(keys)}, feedback)
+        found = {key: Coursework.of(step, *key) for key in sorted(keys)}
+        feedback |= {key: teamwork.FEEDBACK for key in found if teamwork.posted_pages(found[key])}
+        return Listing(True, found, feedback)

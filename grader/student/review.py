@@ -58,6 +58,12 @@ def review(
     earlier = counting(receipts, notice)
     notes, warnings = list(_contents(selection)), []
     warnings += [f"{path} cannot be read, so it will not be graded." for path in selection.damaged]
+    if notice.sender:
+        warnings.append(
+            f"{notice.sender} has submitted for your group. If yours differs, it takes that place."
+        )
+    elif notice.partners:
+        notes.append(f"It counts for {_list(notice.partners)} too.")
     sent = Receipt(now(), "", selection.digest, coursework.folder)
     after = counting([*receipts, sent], notice) or sent
     if earlier and earlier.work == selection.digest:
