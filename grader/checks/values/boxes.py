@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.checks.values.marks import Marks
 from grader.checks.values.model import Array
+from grader.checks.values.plot_layers import Marks
 
 
 def with_boxes(lines: list[Marks], fills: Sequence[tuple[Array, Array]]) -> list[Marks]:

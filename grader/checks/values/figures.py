@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import structs
 
 from grader.checks.values import boxes, plotly_figures, views
-from grader.checks.values.marks import Categories, Marks, layers
 from grader.checks.values.model import Array, Numbers, Panel, Plot, Style
+from grader.checks.values.plot_layers import Categories, Marks, layers
 
 
 def describe(value: object) -> Plot | None:

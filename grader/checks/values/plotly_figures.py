@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from grader.checks.values import views
-from grader.checks.values.marks import Categories, Marks, layers
 from grader.checks.values.model import Array, Panel, Plot
+from grader.checks.values.plot_layers import Categories, Marks, layers
 
 _EPOCH = np.datetime64("1970-01-01", "us")
 _WHISKER = 1.5
