@@ -19,7 +19,8 @@ _MAX_DISTANCES = 5_000_000
 _ROW = 2**20
 _STYLES = {
     "dots": "dots, with no line between them",
-    "line": "a line",
+    "line": "a line from point to point",
+    "steps": "a line of steps",
     "bars": "bars",
     "box": "boxes",
 }

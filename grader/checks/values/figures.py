@@ -103,7 +103,8 @@ def _lines(axes: Any) -> Iterator[Marks]:
         if line.get_visible() and line.get_transform() == axes.transData:
             joined = line.get_linestyle() != "None"
             colour = _rgb(line.get_color() if joined else line.get_markerfacecolor())
-            style: Style = "line" if joined else "dots"
+            course: Style = "line" if line.get_drawstyle() == "default" else "steps"
+            style: Style = course if joined else "dots"
             yield Marks(_points(line.get_xydata()), colour, style, joined=joined)
 
 

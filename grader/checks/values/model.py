@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Array: TypeAlias = "NDArray[Any]"
-Style: TypeAlias = Literal["", "dots", "line", "bars", "box", "trim"]
+Style: TypeAlias = Literal["", "dots", "line", "steps", "bars", "box", "trim"]
 """A "box" is its five numbers, or its outliers. "trim" is its strokes, or a random error bar."""
 
 MAX_BYTES = 12_000_000

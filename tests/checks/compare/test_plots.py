@@ -161,5 +161,6 @@ def test_an_author_can_require_dots_or_a_line(reference):
     assert reason(lambda axes: (axes.scatter(X, Y), line(axes)), reference) is None
     assert "as a line" in reason(per_group, reference)
     assert "as a line" in reason(lambda axes: (per_group(axes), axes.plot(X[:2], Y[:2])), reference)
+    assert "point to point" in reason(lambda axes: axes.step(X, Y), reference)
     assert "another order" in reason(lambda axes: axes.plot(X[order], Y[order]), reference)
     assert judge(drawn(per_group), reference, "plot", data=False, style=True)
