@@ -4,6 +4,7 @@ With it, a student's own check knows them without the snapshot.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,11 +33,15 @@ def file_list(release: Notebook) -> dict[str, Any]:
     return {KEY: msgspec.to_builtins(listed)}
 
 
+def listed_tests(notebook: Notebook, folder: Path) -> dict[str, bytes]:
+    """The pytest files of the list, as they are in the student's folder."""
+    paths = (_read(notebook) or _FileList()).tests
+    return {path: (folder / path).read_bytes() for path in paths if (folder / path).is_file()}
+
+
 def with_listed_files(notebook: Notebook, files: Mapping[str, bytes]) -> Notebook:
     """The notebook, with cells for those of `files` that it lists."""
-    try:
-        listed = msgspec.convert(notebook.metadata[KEY], _FileList)
-    except (KeyError, msgspec.ValidationError):
+    if not (listed := _read(notebook)):
         return notebook
 
     def read(paths: list[str]) -> dict[str, Versions]:
@@ -46,3 +51,10 @@ def with_listed_files(notebook: Notebook, files: Mapping[str, bytes]) -> Noteboo
     python = PythonFiles(read([*listed.answers]), read(listed.tests), listed.answers)
     texts = {grade_id: cell.source for grade_id, cell in notebook.by_grade_id().items()}
     return extend({"": notebook}, {"": texts}, python).release
+
+
+def _read(notebook: Notebook) -> _FileList | None:
+    try:
+        return msgspec.convert(notebook.metadata[KEY], _FileList)
+    except (KeyError, msgspec.ValidationError):
+        return None

@@ -128,9 +128,9 @@ class Course:
         return top / assignment
 
     def assignments(self) -> list[str]:
-        """The assignments that have a source notebook."""
+        """The assignments that have a source notebook, or a pytest file with points."""
         names = fill_blank(self.folder("source", BLANK))
-        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+        return [name for name in names if _is_assignment(self.folder("source", name))]
 
     def students(self, assignment: str) -> list[str]:
         """Who has handed `assignment` in."""
@@ -152,6 +152,14 @@ class Course:
 
 
 BLANK = "\0"
+
+
+def _is_assignment(folder: Path) -> bool:
+    if any(folder.glob("*.ipynb")):
+        return True
+    tests = (path for glob in ("test_*.py", "*_test.py") for path in folder.rglob(glob))
+    signs = (b"mark.points", b"BEGIN HIDDEN TESTS")
+    return any(sign in path.read_bytes() for path in filter(Path.is_file, tests) for sign in signs)
 
 
 def _student_id(folder: str) -> str:

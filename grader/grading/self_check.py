@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from grader.assignment.data_files import DataFiles
+from grader.assignment.file_list import listed_tests, with_listed_files
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment, assemble, read_course_notebook
 from grader.checks import visible_references
@@ -23,6 +24,7 @@ from grader.grading.plan import job_files, own_files
 from grader.grading.reference import Reference
 from grader.grading.score import score_run
 from grader.notebook.document import Cell, Notebook
+from grader.notebook.file_cells import answer_files, with_file_cells, without_notes
 from grader.record.result import CellScore
 from grader.repair.alignment import align
 from grader.repair.locked_cells import is_as_released
@@ -34,7 +36,9 @@ EDITED = Verdict("The test cell is as it was released").failed(Reason(Why.EDITED
 def handed_out(folder: Path, ignore: Sequence[str]) -> Assignment:
     """The assignment as far as a release's folder tells: without solution and hidden tests."""
     notebooks = {path.stem: read_course_notebook(path) for path in sorted(folder.glob("*.ipynb"))}
-    return _assignment(folder.name, notebooks, DataFiles.scan(folder, ignore))
+    files = DataFiles.scan(folder, ignore)
+    extended = {name: with_listed_files(notebook, files) for name, notebook in notebooks.items()}
+    return _assignment(folder.name, extended, files)
 
 
 def check_work(
@@ -42,7 +46,7 @@ def check_work(
 ) -> list[CellScore]:
     """Run repaired work in the new `folder`, among the files that grading would give it."""
     with open_bench(course, release, 1, "if available", hides_course=False) as bench:
-        own = own_files(release, work, bench.editable)
+        own = own_files(release, work, bench.editable) | answer_files(work.notebooks.values())
         folder.mkdir()
         copy_files(folder, release.files.sources())
         write_files(folder, job_files(release, work, own, bench.libraries)[0])
@@ -52,11 +56,14 @@ def check_work(
 def check_alone(course: Course, path: Path) -> list[CellScore]:
     """Without its release at hand, a notebook runs in its own folder, as it would in a kernel."""
     name, notebook = path.stem, read_course_notebook(path)
-    release, edited = _presumed_release(notebook)
+    given, edited = _presumed_release(without_notes(notebook))
+    release = with_listed_files(given, listed_tests(given, path.parent))
     assignment = _assignment(name, {name: release}, DataFiles())
     if not assignment.graded_cells:
         raise GraderError(f"{path} has no tests.\nIs it a notebook that was handed out to you?")
-    work = RepairedSubmission({name: align(notebook, release).notebook})
+    work = RepairedSubmission(
+        {name: with_file_cells(without_notes(align(notebook, given).notebook), release)}
+    )
     # In the instructor's own notebook, the values are the reference.
     references = None if is_source(notebook) else path.with_name(visible_references.FILE)
     with open_bench(course, assignment, 1, "if available", hides_course=False) as bench:

@@ -23,7 +23,7 @@ from grader.course.lock import lock
 from grader.course.term_file import read_term
 from grader.diagnosis.known_answers import KnownAnswer, read_answers
 from grader.errors import GraderError
-from grader.files import drafting, replace_folder
+from grader.files import copy_files, drafting, replace_folder
 from grader.gradebook.releases import save_solution_scores
 from grader.grading.bench import open_bench
 from grader.grading.pipeline import open_pipeline
@@ -31,6 +31,7 @@ from grader.notebook.document import Notebook
 from grader.record.transactions import editing
 from grader.release import accepted
 from grader.release.commit import record_release
+from grader.release.cover_notebook import write_cover
 from grader.release.leaks import leaks
 from grader.release.python_regions import add_metadata, handed_out, read_python_files, write_changes
 from grader.release.seeds import seed_for
@@ -49,24 +50,33 @@ def from_source(course: Course, name: str) -> Assignment:
 def _build(
     course: Course, name: str, folder: Path, *, with_data: bool
 ) -> tuple[Assignment, dict[str, Notebook]]:
-    from grader.release.generator import generate, notebooks_in
+    from grader.release.generator import Stages, generate, notebooks_in
 
     source = course.folder("source", name)
     if "+" in name:
         raise GraderError(
             f"nbgrader allows no + in an assignment's name.\nRename the folder {source}."
         )
-    if not [read_course_notebook(path) for path in notebooks_in(source)]:
-        raise GraderError(f"{source} has no notebook.\nPut the assignment's notebooks there.")
-    stages = generate(course, name, folder, with_data)
+    given = DataFiles.scan(source, course.ignore)
+    python = read_python_files(course, given)
+    if [read_course_notebook(path) for path in notebooks_in(source)]:
+        stages = generate(course, name, folder, with_data)
+    elif python.suites:
+        copy_files(folder, given.sources() if with_data else {})
+        write_cover(folder / f"{name}.ipynb", python)
+        cover = read_course_notebook(folder / f"{name}.ipynb")
+        stages = Stages({name: cover}, {name: cover})
+    else:
+        raise GraderError(
+            f"{source} has no notebook, and no pytest file with points.\nPut one of them there."
+        )
     notebooks = {path.stem: read_course_notebook(path) for path in notebooks_in(folder)}
     sources = {
         title: {grade_id: cell.source for grade_id, cell in notebook.by_grade_id().items()}
         for title, notebook in stages.tested.items()
     }
-    files = DataFiles.scan(folder if with_data else source, course.ignore)
+    files = DataFiles.scan(folder, course.ignore) if with_data else given
     solved, tested = stages.solved, stages.tested
-    python = read_python_files(course, files)
     if python.answers or python.suites:
         more = extend(notebooks, sources, python)
         notebooks[more.name] = more.release

@@ -14,6 +14,7 @@ from grader.notebook.python_file import read_source
 
 STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 HIDDEN_PATH = re.compile(r"(?<![a-z])hidden(?![a-z])", re.IGNORECASE)
+CACHES = re.compile(r"(^|/)(__pycache__|\.pytest_cache|\.hypothesis)/")
 SETTINGS_FILES = {"pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini"}
 SETTINGS = b"[pytest]\npythonpath = .\nmarkers =\n    points(n): what the test is worth\n"
 PLUGIN = '\n\n\npytest_plugins = ["grader.checks.pytest_plugin"]  # It makes expect() work.'
@@ -44,7 +45,8 @@ def read_python_files(course: Course, files: Mapping[str, bytes]) -> PythonFiles
 
 
 def handed_out(python: PythonFiles, files: Mapping[str, bytes]) -> Changes:
-    changes: Changes = {}
+    # Trying the source out leaves the compiled solution there, and the names of hidden tests.
+    changes: Changes = dict.fromkeys(filter(CACHES.search, files))
     for path, (public, whole) in {**python.answers, **python.suites}.items():
         if path in python.suites and is_test_file(path) and public:
             public += PLUGIN * ("expect(" in public and "pytest_plugins" not in public)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from grader.assignment.graded_cells import Key
+from grader.checks import rules
 from grader.checks.cases.pools import Pools
 from grader.checks.failure_messages import Why
 from grader.checks.observation import Observation
@@ -84,11 +85,15 @@ def _by_case(check: Checked) -> dict[int, tuple[Observation, ...]]:
 
 
 def _differing(check: Checked, key: Key, tried: Run, bench: Bench) -> Iterator[int]:
-    """The cases with other values. An error or a changed argument is no matter of chance."""
+    """The cases with other values. An error, a changed argument or a loop is no chance."""
     found = [e for e in tried.events(key) if isinstance(e, Checked) and e.name == check.name]
     got, expected = _by_case(found[0]) if found else {}, _by_case(check)
     pairs = {
-        number: [(a.value, b) for a, b in zip(observed, expected.get(number, ()), strict=False)]
+        number: [
+            (a.value, b)
+            for a, b in zip(observed, expected.get(number, ()), strict=False)
+            if not isinstance(rules.loads(b.rule)[1], rules.Written)
+        ]
         for number, observed in got.items()
     }
     mismatches = bench.comparer([pair for each in pairs.values() for pair in each])

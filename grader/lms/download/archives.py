@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -48,6 +48,8 @@ class DownloadedFile:
     parts: tuple[str, ...]
     size: int
     read: Callable[[], bytes]
+    takes_python: bool = False
+    """Whether the assignment has answers in Python files, so that those are work too."""
 
     @property
     def path(self) -> str:
@@ -59,7 +61,16 @@ def is_zip(name: str) -> bool:
 
 
 def may_be_work(item: DownloadedFile) -> bool:
-    return is_notebook(item.parts[-1]) or is_zip(item.parts[-1])
+    name = item.parts[-1]
+    return is_notebook(name) or is_zip(name) or (item.takes_python and is_python(name))
+
+
+def is_python(name: str) -> bool:
+    return name.lower().endswith((".py", ".py.txt"))
+
+
+def taking_python(items: list[DownloadedFile], takes_python: bool) -> list[DownloadedFile]:
+    return [replace(item, takes_python=True) for item in items] if takes_python else items
 
 
 def shared_folders(paths: Sequence[tuple[str, ...]]) -> int:

@@ -12,7 +12,6 @@ from grader.file_tree import Refused
 from grader.files import NOTES_FILE, TIMESTAMP_FILE, write_files, write_whole
 from grader.lms.download.ledger import LedgerEntry
 from grader.lms.download.unpack import UnpackedFiles
-from grader.notebook.parse import is_notebook
 
 Effect = Literal["collected", "replaced", "retimed", "unchanged"]
 LATE = "The LMS marks this as late but gives no time, so no penalty was applied."
@@ -62,7 +61,8 @@ def _refuse_a_step_back(folder: Path, attempt: LmsAttempt, last: LedgerEntry) ->
     keeping = "so the earlier one stays (--force replaces it)"
     if holds_later_work(folder, attempt.submitted) or 0 < attempt.version < last.version:
         raise Refused(f"is older than the submission already collected, {keeping}")
-    if not attempt.unpacked.notebooks and any(is_notebook(p.name) for p in folder.rglob("*")):
+    unpacked = attempt.unpacked
+    if not unpacked.has_work and any(unpacked.is_work(path.name) for path in folder.rglob("*")):
         raise Refused(f"has no notebook, unlike the submission already collected, {keeping}")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
+from grader.assignment.snapshot import last_snapshot
 from grader.course.config import Course
 from grader.course.lock import lock
 from grader.course.roster.group_column import listed_groups
@@ -17,7 +18,7 @@ from grader.files import TIMESTAMP_FILE
 from grader.gradebook import releases
 from grader.gradebook.students import registering
 from grader.lms.download import ledger, sheet_times
-from grader.lms.download.archives import may_be_work, open_download
+from grader.lms.download.archives import may_be_work, open_download, taking_python
 from grader.lms.download.deposit import Effect, LmsAttempt, deposit
 from grader.lms.download.layouts import Download, Sender, System, Upload, sort_files
 from grader.lms.download.ledger import LedgerEntry
@@ -31,6 +32,7 @@ from grader.lms.download.lms_groups import (
 from grader.lms.download.match_students import Matches, enrol_sheet, match_senders
 from grader.lms.download.moodle_teams import listed_teams
 from grader.lms.download.unpack import unpack
+from grader.notebook.file_cells import answer_files
 from grader.record import groups
 from grader.record.groups import Regrouping
 
@@ -57,7 +59,7 @@ class Collection:
     def note(self, attempt: LmsAttempt, effect: Effect, folder: Path) -> None:
         self.outcomes[attempt.student] = effect
         self.drafts += [attempt.student] * bool(attempt.is_draft)
-        if not attempt.unpacked.notebooks:
+        if not attempt.unpacked.has_work:
             self.problems.append(f"{attempt.student}: the submission has no notebook")
         if not (folder / TIMESTAMP_FILE).exists():
             self.untimed.append(attempt.student)
@@ -77,6 +79,9 @@ def collect(
     """`zone` is that of the sheet's times."""
     released = _released_files(course, name)
     titles = [name, *(Path(file).stem for file in released if file.endswith(".ipynb"))]
+    snapshot = last_snapshot(course, name)
+    python = answer_files(snapshot.release.values()) if snapshot else {}
+    titles += [Path(file).stem for file in python]
     _refuse_own_folder(course, name, source)
     with open_download(source) as items, lock(course, name):
         kept, present = ledger.load(course, name), groups.read_groups(course, name)
@@ -85,7 +90,7 @@ def collect(
             submitted = sheet_times.submission_times(sheet, rows, zone) if sheet else {}
             deadlines = sheet_times.moodle_deadlines(sheet, rows, zone) if sheet else {}
             known = dict(register.people)
-            download = sort_files(items, titles, list(known.values()))
+            download = sort_files(taking_python(items, bool(python)), titles, list(known.values()))
             matches = match_senders(download, register, sheet, rows, kept, {*present.values()})
             _refuse_no_match(source, download, matches, sheet)
         collection = _unplaced(download, matches)

@@ -16,6 +16,7 @@ from grader.lms.download.archives import (
     is_zip,
     may_be_work,
     shared_folders,
+    taking_python,
     unzip,
 )
 from grader.lms.download.ilias_names import IliasNames
@@ -95,7 +96,8 @@ def sort_files(
         # A folder or zip that holds the LMS's zip.
         with suppress(Refused):
             SUBMISSION.check(work[0].size, 1)
-            inner = sort_files(unzip(work[0].read(), DOWNLOAD), titles, known, unwrap=False)
+            unzipped = taking_python(unzip(work[0].read(), DOWNLOAD), work[0].takes_python)
+            inner = sort_files(unzipped, titles, known, unwrap=False)
             if inner.system != "generic":
                 return inner
     return _download("generic", list(_generic(items, filler, Register(known))), items)

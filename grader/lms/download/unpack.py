@@ -9,9 +9,11 @@ from grader.files import RECORD_FILES
 from grader.lms.download.archives import (
     SUBMISSION,
     DownloadedFile,
+    is_python,
     is_zip,
     may_be_work,
     shared_folders,
+    taking_python,
     unzip,
 )
 from grader.lms.download.layouts import System, Upload
@@ -35,6 +37,14 @@ class UnpackedFiles:
     notes: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """Each file that could not be taken, with the reason."""
+    takes_python: bool = False
+
+    def is_work(self, name: str) -> bool:
+        return is_notebook(name) or (self.takes_python and is_python(name))
+
+    @property
+    def has_work(self) -> bool:
+        return any(self.is_work(parts[-1]) for parts in self.files)
 
     @property
     def notebooks(self) -> list[Parts]:
@@ -64,7 +74,7 @@ class UnpackedFiles:
 def unpack(uploads: Sequence[Upload], system: System, released: Collection[str]) -> UnpackedFiles:
     """`released` holds the names of the files that students were given."""
     SUBMISSION.check(sum(upload.item.size for upload in uploads), len(uploads))
-    unpacked = UnpackedFiles()
+    unpacked = UnpackedFiles(takes_python=any(upload.item.takes_python for upload in uploads))
     for _, parts, upload in sorted(_versions(uploads, system, released), key=lambda v: v[0]):
         unpacked.add(parts, upload.item)
     for _ in range(NESTED_ZIPS):
@@ -103,7 +113,7 @@ def _open_zips(unpacked: UnpackedFiles, released: Collection[str]) -> None:
     """Replace the zips that hold work by their files. Any other zip is the notebook's data."""
     for parts in [p for p in unpacked.files if is_zip(p[-1]) and p[-1] not in released]:
         try:
-            items = unzip(unpacked.files[parts], SUBMISSION)
+            items = taking_python(unzip(unpacked.files[parts], SUBMISSION), unpacked.takes_python)
             if not any(map(may_be_work, items)):
                 continue
             size = sum(item.size for item in items) + sum(map(len, unpacked.files.values()))
