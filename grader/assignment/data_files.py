@@ -1,6 +1,5 @@
 """The files that are handed out beside the notebooks. They are read only when asked for."""
 
-import hashlib
 import io
 import os
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grader.errors import GraderError
+from grader.file_tree import digest
 from grader.files import copy_files, drafting, replace_folder
 
 CHUNK = 1 << 20
@@ -106,16 +106,22 @@ class DataFiles(Mapping[str, bytes]):
             yield _header(self.sizes[name], b"\xc4\xc5\xc6")
             yield from self.chunks(name)
 
+    def digest(self, *, without: Sequence[str]) -> str:
+        rest = self._without(without)
+        is_stored = self.folder.match(f".grader/*/{STORE}/*")
+        return self.folder.name if is_stored and not rest.held else digest([rest.packed()])[:16]
+
+    def _without(self, names: Sequence[str]) -> "DataFiles":
+        sizes = {name: size for name, size in self.sizes.items() if name not in names}
+        return DataFiles({n: d for n, d in self.held.items() if n in sizes}, self.folder, sizes)
+
     def stored(self, store: Path, *, held: Sequence[str] = ()) -> "DataFiles":
         """The same files, with all but `held` in a folder of `store` that is named by content."""
         if self.folder.parent == store:
             return self
-        sizes = {name: size for name, size in self.sizes.items() if name not in held}
-        moved = DataFiles({n: d for n, d in self.held.items() if n in sizes}, self.folder, sizes)
-        digest = hashlib.sha256()
-        for chunk in moved.packed():
-            digest.update(chunk)
-        folder = store / digest.hexdigest()[:16]
+        moved = self._without(held)
+        sizes = moved.sizes
+        folder = store / self.digest(without=held)
         kept = DataFiles({name: self[name] for name in held if name in self}, folder, sizes)
         try:
             kept.require_whole()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -31,8 +31,12 @@ class Check:
     @property
     def identity(self) -> str:
         """A digest of the name and the text, by which its visible reference is found."""
-        lines = filter(None, map(str.rstrip, origins.source(self.body.__code__).splitlines()))
-        return hashlib.sha256("\n".join([self.name, *lines]).encode()).hexdigest()[:24]
+        return identity(self.name, origins.source(self.body.__code__).splitlines())
+
+
+def identity(name: str, lines: Iterable[str]) -> str:
+    text = "\n".join([name, *filter(None, map(str.rstrip, lines))])
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.checks.cases.pools import Pools
 from grader.checks.observation import Observation
-from grader.engine.transcript import Cause, Place
+from grader.engine.transcript import Cause, Function, Place
 from grader.notebook.file_cells import FilePart
 from grader.notebook.names import CodeFacts
 
@@ -86,6 +86,10 @@ class Job:
     """Whether all outputs are wanted, and so all cells and all figures."""
     runs_every_cell: bool = False
     """Whether cells that no test depends on must run even if their outputs are not wanted."""
+    paces: Mapping[str, float] = field(default_factory=dict)
+    """How many seconds each cell takes on the solution, by its text, if that is known."""
+    strikes: Mapping[Function, int] = field(default_factory=dict)
+    """Against the functions that have run out of time in an earlier run of the same notebooks."""
     fail_fast: bool = False
     folder: str = ""
     """An existing folder to run in, for a student's own check. By default there is a new one."""

@@ -12,6 +12,8 @@ from grader.checks.verdict import Mismatch
 
 Place = tuple[int, int, int]
 """Cell, statement and check, each counted from 1 within the one before, with 0 for none."""
+Function = tuple[int, int]
+"""A cell, and the line of it at which a function begins."""
 Cause = Literal["error", "tampered", "timeout", "crash", "memory", "disk", "processes", "output"]
 
 UNDRAWN = "<a figure that was not drawn>"
@@ -82,6 +84,7 @@ class Finished(Message, frozen=True):
     """The cell's final value, if that is meant as a score."""
     reports: tuple[str, ...] = ()
     """The lines in which a test reported a failure without raising."""
+    seconds: float = 0
 
 
 class Captured(Message, frozen=True):
@@ -99,6 +102,13 @@ class Flagged(Message, frozen=True):
     text: str
 
 
+class Hung(Message, frozen=True):
+    """A function of the student's was running when a step ran out of time."""
+
+    function: Function
+    strikes: int
+
+
 class Signalled(Message, frozen=True):
     """Asks for a signal to be sent, where the kernel cannot keep signals inside the sandbox."""
 
@@ -112,7 +122,7 @@ class Done(Message, frozen=True):
 
 
 CellEvent = Printed | Displayed | Raised | Checked | Finished | Captured | Compared
-Event = CellEvent | Ready | Began | Flagged | Signalled | Done
+Event = CellEvent | Ready | Began | Flagged | Hung | Signalled | Done
 
 
 class Garbled(Exception):
@@ -152,5 +162,6 @@ class Reader:
 class Transcript:
     cells: defaultdict[int, list[CellEvent]] = field(default_factory=lambda: defaultdict(list))
     flags: list[str] = field(default_factory=list)
+    strikes: dict[Function, int] = field(default_factory=dict)
     abandoned: Cause | None = None
     """Why the job was given up before its last cell."""

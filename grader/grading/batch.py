@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import isclose
 from pathlib import Path
+
+import msgspec
 
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import released
@@ -20,11 +23,13 @@ from grader.gradebook import releases
 from grader.gradebook.entries import Entry
 from grader.gradebook.groups import GroupWork
 from grader.gradebook.students import enrolled
-from grader.grading.autograded import draft_autograded, shared_files
+from grader.grading.autograded import draft_autograded, reword_autograded, shared_files
 from grader.grading.bench import Sandboxing
 from grader.grading.doubts.partners_work import Tried, with_rivals
 from grader.grading.parallel import in_parallel
 from grader.grading.pipeline import Pipeline, open_pipeline
+from grader.grading.shortcuts.job_order import longest_first
+from grader.grading.shortcuts.wording import Wording
 from grader.grading.solution import Solution
 from grader.record import marks
 from grader.record.grades import read_grades
@@ -33,7 +38,7 @@ from grader.record.groups import with_work
 from grader.record.new_results import file_result, nothing_handed_in
 from grader.record.proof import Proof, decisions, own_result, prove
 from grader.record.result import Result, Status
-from grader.record.submitted_work import load_submission, stamp
+from grader.record.submitted_work import is_attempt, load_submission, stamp
 from grader.record.transactions import editing, pages, read_schedule, transaction
 
 SECONDS_BETWEEN_COMMITS = 1.0
@@ -58,7 +63,8 @@ class Uncommitted:
     """A new result, and its folder for `autograded/`, neither of them in its place yet."""
 
     result: Result
-    folder: Path
+    folder: Path | None
+    """None if the one in place has been brought up to date."""
     submitted: datetime | None
     stamp: str
     is_same_attempt: bool
@@ -72,13 +78,15 @@ def grade_class(
     students: Collection[str] = (),
     jobs: int | None = None,
     force: bool = False,
+    draws: bool = False,
     sandbox: Sandboxing = "required",
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
-    """`progress` is told how many are done, and of how many."""
+    """`progress` is told how many are done, and of how many. With `draws`, those who are graded
+    get all of their outputs at once, and not from `make_outputs`."""
     with lock(course, name):
-        run = BatchRun(course, name, sandbox)
+        run = BatchRun(course, name, sandbox, draws)
         everyone = with_work(course, name)
         if unknown := sorted(set(students) - set(everyone)):
             raise GraderError(
@@ -90,7 +98,7 @@ def grade_class(
             known = {person.id for person in enrolled(course)}
             run.batch.failed = {each: NOT_ENROLLED for each in due if each not in known}
             due = [each for each in due if each in known]
-        if due:
+        if due := run.reword(due):
             with open_pipeline(course, run.assignment, jobs, sandbox, scheduler) as pipeline:
                 run.grade(pipeline, due, progress or (lambda done, of: None))
         run.batch.graded.sort()
@@ -118,7 +126,8 @@ def settle_holds(
 
 
 class BatchRun:
-    def __init__(self, course: Course, name: str, sandbox: Sandboxing) -> None:
+    def __init__(self, course: Course, name: str, sandbox: Sandboxing, draws: bool = False) -> None:
+        self.draws = draws
         self.course, self.name, self.batch = course, name, Batch()
         self.assignment = released(course, name)
         self.environment = environment_digest(course, name, is_confined=sandbox != "off")
@@ -127,6 +136,9 @@ class BatchRun:
         self.disputed: dict[str, tuple[GroupWork, datetime | None]] = {}
         """By sender, the work of groups that handed in several versions, and its deadline."""
         self.proven: set[str] = set()
+        self.slow: set[str] = set()
+        self.earlier: dict[str, Uncommitted] = {}
+        """The results that only a new release has outdated."""
         self.solution_before: dict[Key, float] | None = None
         self.earned_before: dict[str, dict[Key, float]] = {}
 
@@ -151,11 +163,16 @@ class BatchRun:
                 if entry.work.versions:
                     deadline = schedule.timing(student, entry.extension).deadline
                     self.disputed[student] = entry.work, deadline
-                (due if self._is_due(entry) or force else self.batch.unchanged).append(student)
+                is_due = self._is_due(entry) or force
+                (due if is_due else self.batch.unchanged).append(student)
+                if is_due and not force:
+                    self._note_earlier(entry)
         return due
 
     def _is_due(self, entry: Entry) -> bool:
         result = own_result(entry)
+        if result and result.status in (Status.TIMED_OUT, Status.CRASHED):
+            self.slow.add(entry.student)
         if entry.decisions:
             self.decided[entry.student] = Entry(entry.student, decisions=entry.decisions)
         if prove(self.course, self.assignment, entry, result, True) is not Proof.CURRENT:
@@ -166,6 +183,42 @@ class BatchRun:
             self.earned_before[entry.student] = {key: row.automatic or 0 for key, row in scores}
         has_folder = self.course.folder("autograded", self.name, entry.student).is_dir()
         return not (result and result.environment == self.environment and has_folder)
+
+    def _note_earlier(self, entry: Entry) -> None:
+        course, student, result = self.course, entry.student, own_result(entry)
+        if (
+            result
+            and result.basis
+            and result.release != self.assignment.digest
+            and (result.student, result.environment) == (student, self.environment)
+            and not (result.holds or entry.decisions or student in self.disputed)
+            and course.folder("autograded", self.name, student).is_dir()
+            and is_attempt(course, self.name, student, result.attempt, entry.stamp)
+        ):
+            self.earlier[student] = Uncommitted(result, None, entry.submitted, entry.stamp, False)
+
+    def reword(self, students: Sequence[str]) -> list[str]:
+        """Give new hints, weights and points to those who need no more. Returns the others.
+
+        Nothing runs, not even the canary: the release has run the solution, and the libraries
+        and the settings are those under which the verdicts were given.
+        """
+        if not self.earlier:
+            return list(students)
+        wording, digest = Wording(self.assignment), self.assignment.digest
+        done = set[str]()
+        for page in pages([each for each in students if each in self.earlier]):
+            drafts = []
+            for draft in (self.earlier[student] for student in page):
+                if draft.result.basis == wording.basis:
+                    scores = wording.reworded(draft.result.scores)
+                    result = replace(draft.result, scores=scores, release=digest)
+                    with suppress(OSError, msgspec.DecodeError):  # Grading mends the folder.
+                        reword_autograded(self.course, self.assignment, result)
+                        drafts.append(replace(draft, result=result))
+            self._commit(drafts)
+            done.update(draft.result.student for draft in drafts)
+        return [student for student in students if student not in done]
 
     def grade(
         self, pipeline: Pipeline, students: Sequence[str], progress: Callable[[int, int], None]
@@ -185,7 +238,12 @@ class BatchRun:
         self.given = shared_files(self.course, self.assignment)
         drafts, committed_at = list[Uncommitted](), time.monotonic()
         progress(0, len(students))
-        attempts = in_parallel(attempt, students, pipeline.bench.jobs, in_order=False)
+        attempts = in_parallel(
+            attempt,
+            longest_first(self.course, self.assignment, students, self.slow),
+            pipeline.bench.jobs,
+            in_order=False,
+        )
         for done, draft in enumerate(attempts, 1):
             drafts += [draft] if draft else []
             is_time = time.monotonic() - committed_at > SECONDS_BETWEEN_COMMITS
@@ -207,7 +265,9 @@ class BatchRun:
         seen = stamp(course, self.name, student)
         submission = load_submission(course, self.name, student)
         decided = decisions(self.decided.get(student, Entry(student)), submission.digest)
-        graded = pipeline.grade(submission, student, decided)
+        earlier = self.earlier[student].result if student in self.earlier else None
+        earlier = earlier if earlier and earlier.attempt == submission.digest else None
+        graded = pipeline.grade(submission, student, decided, earlier=earlier, draws=self.draws)
         self._require_sound(pipeline.solution, graded.result)
         records = {
             name: submission.files[name] for name in RECORD_FILES if name in submission.files
@@ -246,7 +306,8 @@ class BatchRun:
             return
         by_student = {draft.result.student: draft for draft in drafts}
         for student, draft in by_student.items():
-            replace_folder(draft.folder, self.course.folder("autograded", self.name, student))
+            if draft.folder:
+                replace_folder(draft.folder, self.course.folder("autograded", self.name, student))
         moved = {}
         with editing(self.course, self.name) as edit:
             for entry in edit.entries(by_student):

@@ -28,6 +28,8 @@ class Options:
     draws: bool = False
     """Whether all outputs are wanted, and so all cells and all figures."""
     runs_every_cell: bool = False
+    paces: Mapping[str, float] = field(default_factory=dict)
+    """How many seconds each cell takes on the solution, by its text."""
     follow_through: bool = True
     """False turns it off even where the course has it on."""
     keeps_edits: bool = False
@@ -88,8 +90,11 @@ def run_work(work: RepairedSubmission, bench: Bench, options: Options = USUAL) -
         pools=options.pools or assignment.pools,
         is_reference=options.is_reference,
         draws=options.draws,
+        paces=options.paces,
         runs_every_cell=options.runs_every_cell,
         fail_fast=options.fail_fast,
         folder=options.folder,
     )
-    return Run(plan, job, bench.execute(job), cells, own, tuple(left_out))
+    transcript = bench.execute(job)
+    job = replace(job, strikes=transcript.strikes)  # For follow-through and the examples.
+    return Run(plan, job, transcript, cells, own, tuple(left_out))

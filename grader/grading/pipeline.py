@@ -1,11 +1,12 @@
 """Grade one submission: repair, run, judge, follow through, score, and look for doubts."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignment.answers import own_code
+from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.grading.bench import Bench, Sandboxing, open_bench
@@ -16,10 +17,11 @@ from grader.grading.examples import Examples
 from grader.grading.notebook_run import USUAL, Options, run_work
 from grader.grading.parallel import Item, Outcome, in_parallel
 from grader.grading.score import Scored, score_run
+from grader.grading.shortcuts.regrade import Regrader
 from grader.grading.solution import Solution, run_solution
 from grader.grading.staff_notebook import staff_notebooks
 from grader.notebook.document import Notebook
-from grader.record.result import Decisions, Result
+from grader.record.result import CellScore, Decisions, Result
 from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission
 
@@ -42,6 +44,8 @@ class Pipeline:
     bench: Bench
     pending_solution: Future[Solution]
     examples: Examples
+    regrader: Regrader | None
+    """None where no verdict is ever kept from one release to the next."""
 
     @property
     def solution(self) -> Solution:
@@ -49,8 +53,16 @@ class Pipeline:
         return self.pending_solution.result()
 
     def grade(
-        self, submission: Submission, student: str, decisions: Decisions = UNDECIDED
+        self,
+        submission: Submission,
+        student: str,
+        decisions: Decisions = UNDECIDED,
+        *,
+        earlier: Result | None = None,
+        draws: bool = False,
     ) -> Graded:
+        """`earlier` is a result of the same files, libraries and settings, under another release.
+        With `draws`, the notebooks get all of their outputs."""
         bench = self.bench
 
         def attempt(decided: Decisions) -> Scored:
@@ -58,10 +70,17 @@ class Pipeline:
                 submission, bench.assignment.release, rival_files.chosen_notebooks(decided)
             )
             keeps_edits = rival_files.keeps_edits(decided, work, bench)
-            return self.score(work, Options(draws=decided is decisions, keeps_edits=keeps_edits))
+            return self.score(work, Options(keeps_edits=keeps_edits))
 
-        scored = self.examples.add_to(attempt(decisions), self.solution.reference)
-        run, work = scored.run, scored.run.plan.work
+        work = repair(submission, bench.assignment.release, rival_files.chosen_notebooks(decisions))
+        options = Options(draws=draws, keeps_edits=rival_files.keeps_edits(decisions, work, bench))
+        regrader = None if rival_files.has_rivals(work, bench) else self.regrader
+        ties = regrader.ties(work) if regrader else {}
+        known = {}
+        if regrader and earlier and earlier.basis and not draws:
+            known = regrader.standing(earlier, ties, self.solution.reference)
+        scored = self._score_rest(work, options, known, regrader.grounds(ties) if regrader else {})
+        run = scored.run
         if bench.is_confined:
             self.solution.require_sandbox_to_allow(run)
         unreadable = (
@@ -83,13 +102,42 @@ class Pipeline:
             attempt=submission.digest,
             code="\n\n".join(own_code(work, bench.assignment)),
         )
+        lacks_module = any(failure.kind == "ModuleNotFoundError" for _, failure in run.failures())
+        if regrader and not (lacks_module or self.solution.reference.faults):
+            result = replace(result, basis=regrader.wording.basis)
         return Graded(result, staff_notebooks(scored), run.files)
 
-    def score(self, work: RepairedSubmission, options: Options = USUAL) -> Scored:
+    def _score_rest(
+        self,
+        work: RepairedSubmission,
+        options: Options,
+        known: Mapping[Key, CellScore],
+        grounds: Mapping[Key, str],
+    ) -> Scored:
+        """All scores, with their examples and their grounds. Those that are `known` get no run."""
+        cells = self.bench.assignment.graded_cells
+        if known:
+            due = {cell.grade_id for cell in cells if cell.key not in known}
+            options = replace(options, only=due)
+            known = {key: score for key, score in known.items() if score.grade_id not in due}
+        scored = self.examples.add_to(self.score(work, options, known), self.solution.reference)
+        scores = {**known, **{score.key: score for score in scored.scores}}
+        found = (replace(scores[cell.key], grounds=grounds.get(cell.key, "")) for cell in cells)
+        return replace(scored, scores=tuple(found))
+
+    def score(
+        self,
+        work: RepairedSubmission,
+        options: Options = USUAL,
+        known: Mapping[Key, CellScore] = {},
+    ) -> Scored:
         """The scores alone, for work that needs no repair."""
+        cells = (cell for notebook in work.notebooks.values() for cell in notebook.cells)
+        if any(cell.cell_type == "code" and "while" in cell.source for cell in cells):
+            options = replace(options, paces=self.solution.paces)
         run = run_work(work, self.bench, options)
         follows = options.follow_through and self.bench.follows_through
-        return score_run(run, self.solution.reference, self.bench, follows)
+        return score_run(run, self.solution.reference, self.bench, follows, known)
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Like the built-in, with as many calls at once as the bench can run."""
@@ -112,7 +160,9 @@ def open_pipeline(
             Examples(bench, lambda: open_bench(course, assignment.public, jobs, sandbox, scheduler))
         ) as examples,
     ):
-        yield Pipeline(bench, background.submit(_solution, bench), examples)
+        solution = background.submit(_solution, bench)
+        regrader = Regrader(bench.shortcuts) if bench.shortcuts and assignment.has_checks else None
+        yield Pipeline(bench, solution, examples, regrader)
 
 
 def _solution(bench: Bench) -> Solution:

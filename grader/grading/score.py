@@ -1,9 +1,10 @@
 """From a run and the reference to the score of each graded cell."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from grader.assignment.answers import Answer, answers_given
-from grader.assignment.graded_cells import GradedCell
+from grader.assignment.graded_cells import GradedCell, Key
 from grader.checks.failure_messages import Reason, Why
 from grader.checks.verdict import Verdict, share
 from grader.grading.bench import Bench
@@ -31,15 +32,25 @@ class Scored:
         return [score for score in tests if (score.earned or 0) < score.points - TOLERANCE]
 
 
-def score_run(run: Run, reference: Reference, bench: Bench, follows: bool = False) -> Scored:
-    """Judge the checks, give follow-through credit if `follows`, and turn verdicts into points."""
+def score_run(
+    run: Run,
+    reference: Reference,
+    bench: Bench,
+    follows: bool = False,
+    known: Mapping[Key, CellScore] = {},
+) -> Scored:
+    """Judge the checks, give follow-through credit if `follows`, and turn verdicts into points.
+
+    `known` has the scores of cells that the run left out, which follow-through may ask about.
+    """
     answers = answers_given(run.plan.work, run.plan.assignment)
     scorable = (answers.keys() & reference.checks.keys()) - reference.faults.keys()
     expected = {c: reference.checks[c.key] for c in run.graded_cells if c.key in scorable}
     verdicts = run.judge.checks(expected, bench.comparer)
     if follows:
         blank = {key for key, answer in answers.items() if answer.is_blank}
-        verdicts = follow_through(verdicts, blank, run, reference, bench)
+        verdicts |= {key: list(score.verdicts) for key, score in known.items()}
+        verdicts = follow_through(verdicts, {*blank, *known}, run, reference, bench)
     scores = (
         _score(cell, answers.get(cell.key), verdicts.get(cell.key), run, reference)
         for cell in run.graded_cells

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.assignment.graded_cells import Key
+from grader.engine.transcript import Finished
 from grader.errors import GraderError
 from grader.grading.bench import Bench
 from grader.grading.notebook_run import Options, Run, run_work
@@ -30,6 +31,16 @@ class Solution:
         ran = {(each.notebook, each.label): 1.0 for each in run.plan.cells.values()}
         ran |= {(each.notebook, each.label): 0 for each, _ in run.failures()}
         return ran | {each.key: each.earned or 0 for each in self.scored.scores if not each.manual}
+
+    @cached_property
+    def paces(self) -> dict[str, float]:
+        """The seconds that each cell took, by its text. Empty for a course without a solution."""
+        run, paces = self.scored.run, dict[str, float]()
+        cells = (cell for notebook in run.job.notebooks for cell in notebook)
+        for number, cell in enumerate(cells if run.plan.assignment.solution else (), 1):
+            ends = (each for each in run.transcript.cells[number] if isinstance(each, Finished))
+            paces[cell.source] = sum(each.seconds for each in ends)
+        return paces
 
     def require_as_good_as(self, before: Mapping[Key, float] | None) -> None:
         """Raise if the solution does worse than `before`, its `scores` when it was last sound."""

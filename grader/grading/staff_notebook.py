@@ -4,27 +4,39 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from grader.checks.verdict import Verdict
 from grader.engine.job import Limits
-from grader.engine.transcript import CellEvent, Checked, Displayed, Printed, Raised
+from grader.engine.transcript import UNDRAWN, CellEvent, Checked, Displayed, Printed, Raised
 from grader.grading.disclosure import reason_for
 from grader.grading.score import Scored
 from grader.notebook.document import Notebook
+
+LACKS_OUTPUTS = "grader_lacks_outputs"
+"""In a notebook's metadata."""
+LEFT_OUT = "No score depends on this cell's output. To see it, run `grader outputs {}`.\n"
 
 
 def staff_notebooks(scored: Scored) -> dict[str, Notebook]:
     run, plan = scored.run, scored.run.plan
     verdicts = {score.key: score.verdicts for score in scored.scores}
-    outputs = {}
+    outputs, lacking = {}, set[str]()
     for number, each in plan.cells.items():
         events = run.transcript.cells[number]
         made = list(_outputs(events, run.job.limits))
-        if any(isinstance(event, Checked) for event in events):
-            text = "".join(f"{verdict.text()}\n" for verdict in verdicts.get(each.key, ()))
-            made.append({"output_type": "stream", "name": "stdout", "text": text})
+        is_left_out = not (events or run.job.draws or run.transcript.abandoned)
+        if is_left_out or any(
+            isinstance(e, Displayed) and UNDRAWN in e.data.values() for e in events
+        ):
+            lacking.add(each.notebook)
+            made.append(_printed(LEFT_OUT.format(plan.assignment.name)))
+        has_checks = any(isinstance(event, Checked) for event in events)
+        if each.key in verdicts and each.cell.is_test and (has_checks or is_left_out):
+            made.append(verdicts_output(verdicts[each.key]))
         outputs[each.notebook, each.index] = tuple(made)
     return {
         name: replace(
             notebook,
+            metadata={**notebook.metadata, LACKS_OUTPUTS: name in lacking},
             cells=tuple(
                 replace(
                     cell,
@@ -36,6 +48,14 @@ def staff_notebooks(scored: Scored) -> dict[str, Notebook]:
         )
         for name, notebook in plan.work.notebooks.items()
     }
+
+
+def verdicts_output(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    return _printed("".join(f"{verdict.text()}\n" for verdict in verdicts))
+
+
+def _printed(text: str) -> dict[str, Any]:
+    return {"output_type": "stream", "name": "stdout", "text": text}
 
 
 def _outputs(events: Sequence[CellEvent], limits: Limits) -> Iterator[dict[str, Any]]:

@@ -44,6 +44,8 @@ class CellScore:
     verdicts: tuple[Verdict, ...] = ()
     pictures: str = ""
     """A digest of the pictures that the answer shows. Empty if it shows none."""
+    grounds: str = ""
+    """Of a cell with checks, a digest of the parts of the release that its verdicts depend on."""
 
     @property
     def key(self) -> Key:
@@ -110,6 +112,9 @@ class Result:
     """The digest of the submission. Empty if nothing was handed in."""
     environment: str = ""
     """A digest of the library versions and the settings."""
+    basis: str = ""
+    """A digest of the release without its hints, weights and points. Empty if a change in those
+    could change more than the sum, as where one of several files was chosen by its score."""
 
     @property
     def earned(self) -> float:

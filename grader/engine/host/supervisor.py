@@ -79,6 +79,8 @@ class Supervisor:
                     self.step_began = None
             case events.Flagged(text):
                 self.transcript.flags.append(text)
+            case events.Hung(function, strikes):
+                self.transcript.strikes[function] = strikes
             case events.Signalled(pid, number):
                 with suppress(OSError, OverflowError):
                     if pid > 0 and os.getpgid(pid) == self.meter.group:

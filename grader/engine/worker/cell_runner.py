@@ -10,6 +10,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from time import process_time
 from types import CodeType
 from typing import Any
 
@@ -77,6 +78,7 @@ class CellRunner:
             if not is_due(cell) or (cell.is_left_out and not cell.replace):
                 continue
             self.cell, self.shell.draws = cell, cell.draws or self.job.draws
+            self.interrupter.begin_cell(self.job, cell)
             self.channel.begin_cell(number)
             self._begin((number, 0, 0), resets_clock=True)
             if cause := self.task.skip.get(self.place):
@@ -91,7 +93,7 @@ class CellRunner:
         self.guard.inspect_shell()
 
     def _run_cell(self, number: int) -> None:
-        shell, source = self.shell, self.cell.source
+        shell, source, started = self.shell, self.cell.source, process_time()
         self.checks_seen, self.guard.is_tripped = 0, False
         shell.history_manager.store_inputs(shell.execution_count, source)  # type: ignore[union-attr]
         shell.execution_count += 1
@@ -122,7 +124,8 @@ class CellRunner:
             shell.events.trigger("post_execute")
             shell.events.trigger("post_run_cell", ExecutionResult(info))
         self.channel.flush()
-        self.channel.send(events.Finished(number, score, tuple(map(sendable, reports.found))))
+        found = tuple(map(sendable, reports.found))
+        self.channel.send(events.Finished(number, score, found, process_time() - started))
 
     def _program(self, number: int) -> Program:
         source, warm = self.cell.source, self.warm

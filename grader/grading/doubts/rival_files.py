@@ -27,6 +27,10 @@ def keeps_edits(decisions: Decisions, work: RepairedSubmission, bench: Bench) ->
     return decisions.get((HoldKind.COURSE_FILE, _edited(work, bench))) == "student"
 
 
+def has_rivals(work: RepairedSubmission, bench: Bench) -> bool:
+    return bool(_edited(work, bench)) or any(len(each) > 1 for each in work.versions.values())
+
+
 def notebook_holds(scored: Scored, decisions: Decisions, attempt: Attempt) -> Iterator[Hold]:
     """Another version of a notebook has an answer that scores, or would be marked, differently."""
     work, assignment = scored.run.plan.work, scored.run.plan.assignment

@@ -76,6 +76,16 @@ class Shortcuts:
             found.append(run)
         return found
 
+    def seen(
+        self, cells: Sequence[CodeCell], files: Iterable[str], tests: Sequence[int]
+    ) -> list[set[int]]:
+        """For each of the tests, the cells that leave something that it can look at."""
+        reaches = self._reaches(cells[: max(tests, default=-1) + 1], files)
+        if reaches is None:
+            return [set(range(test)) for test in tests]
+        slices = (needed(reaches, _with_company(cells, reaches, [test])) for test in tests)
+        return [{index for index, is_seen in each.items() if is_seen} for each in slices]
+
     def _reaches(self, cells: Sequence[CodeCell], files: Iterable[str]) -> list[Reach] | None:
         """None if some cell may reach anything."""
         if any(cell.part for cell in cells):
