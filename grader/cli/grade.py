@@ -95,6 +95,28 @@ def grade(
 
 
 @app.command()
+def outputs(
+    assignment: str,
+    student: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this one. May be repeated.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="By default, one per core.")] = None,
+) -> None:
+    """Add to autograded/ the figures and other outputs that grading had no need of."""
+    from grader.cli import summary
+    from grader.course.config import Course
+    from grader.grading.outputs import make_outputs
+
+    course = Course.load()
+    name = course.require(assignment)
+    if unknown := sorted(set(student or ()) - set(course.students(name))):
+        raise GraderError(f"there is no submission of {name} by {', '.join(unknown)}.")
+    with summary.progress_bar(name) as progress:
+        made = make_outputs(course, name, student or (), jobs=jobs, progress=progress)
+    typer.echo(f"Made the outputs of {len(made)}." if made else "No graded notebook lacks any.")
+
+
+@app.command()
 def check(notebook: Path) -> None:
     """Run a notebook from the top, and show how it does on the visible tests."""
     from grader.cli.summary import print_scores, say

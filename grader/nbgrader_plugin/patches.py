@@ -15,10 +15,17 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
+from nbgrader.server_extensions.formgrader.handlers import SubmissionHandler
 from nbgrader.validator import Validator
 
 from grader.gradebook.database import default_address
-from grader.nbgrader_plugin import staff_steps, student_steps, submit_review, validate_button
+from grader.nbgrader_plugin import (
+    formgrader_outputs,
+    staff_steps,
+    student_steps,
+    submit_review,
+    validate_button,
+)
 
 Method = Callable[..., Any]
 
@@ -57,6 +64,7 @@ def install() -> None:
     DbAssignmentAddApp.start = following_deadlines(DbAssignmentAddApp.start)
     AssignmentHandler.put = following_deadlines(AssignmentHandler.put)
     AssignmentHandler.get_json_body = in_course_zone(AssignmentHandler.get_json_body)
+    SubmissionHandler.get = formgrader_outputs.first(SubmissionHandler.get)
     AssignmentList.submit_assignment = without_traceback(AssignmentList.submit_assignment)
 
 

@@ -76,12 +76,15 @@ def generate_assignment(converter: Any) -> None:
 
 def autograde(converter: Any) -> None:
     from grader.grading.batch import grade_class
+    from grader.grading.outputs import make_outputs
 
     with reporting(converter, NbGraderException) as course:
         failures = []
         for name in assignments(converter, course):
             students = chosen_students(converter, course, name)
-            batch = grade_class(course, name, students=students, force=converter.force)
+            # Whatever reads autograded/ after this command expects whole notebooks.
+            batch = grade_class(course, name, students=students, force=converter.force, draws=True)
+            make_outputs(course, name, batch.graded + batch.unchanged)
             converter.log.info(
                 "%s: %d graded, %d unchanged", name, len(batch.graded), len(batch.unchanged)
             )
