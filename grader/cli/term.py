@@ -1,4 +1,4 @@
-"""`grader term`, `accommodate`, `excuse`, `scores` and `final`."""
+"""`grader term`, `accommodate`, `excuse`, `scores`, `final`, `next-term` and `student`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -136,6 +136,7 @@ def final(
     """Write the final grades, and how each came about."""
     from grader.cli.summary import say
     from grader.course.config import Course
+    from grader.course.roster.sheet import read_sheet
     from grader.lms.export import final_table
     from grader.lms.export.spreadsheets import check_name
 
@@ -143,11 +144,62 @@ def final(
         raise typer.BadParameter("--column needs --fill.")
     check_name(out, ".csv", ".xlsx")
     finals = final_table.grades_to_export(Course.load())
-    waiting = [one for one in finals.students if one.outcome.percent is None]
-    undone = [f"{one.person.id}: {one.status}" for one in waiting]
-    final_table.export_final(finals, out)
-    say(f"Wrote {out}: {len(finals.students) - len(waiting)} final, {len(waiting)} not.")
-    for line in undone[:LISTED]:
-        say(f"  {line}")
-    if undone[LISTED:]:
-        say(f"  and {len(undone) - LISTED} more")
+    if fill:
+        written = final_table.fill_final(finals, read_sheet(fill), out, column)
+    else:
+        written = final_table.export_final(finals, out)
+    say("\n  ".join([f"Wrote {out}: {written.summary}.", *written.undone[:LISTED]]))
+    if written.undone[LISTED:]:
+        say(f"  and {len(written.undone) - LISTED} more")
+    raise typer.Exit(1 if fill and written.undone else 0)
+
+
+@app.command()
+def next_term(
+    folder: Annotated[Path, typer.Argument(help="A new one, beside this course's.")],
+    days: Annotated[
+        int, typer.Option(help="Move all dates by so many. 364 keeps the weekday.")
+    ] = 364,
+    course_id: Annotated[
+        str, typer.Option(metavar="NAME", help="By default, the folder's name.")
+    ] = "",
+) -> None:
+    """Start a new course with this one's assignments and settings, and none of its students."""
+    from grader.cli.summary import say
+    from grader.course.config import Course
+    from grader.term.next_term import start_next_term
+
+    notes = start_next_term(Course.load(), folder, days, course_id)
+    say("\n".join([f"The new term is in {folder}.", *notes]))
+
+
+@app.command()
+def student(
+    student: Student,
+    export: Annotated[
+        Path | None, typer.Option(metavar="ZIP", help="Write all that is held about them.")
+    ] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete it all, for good.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm the deletion.")] = False,
+) -> None:
+    """Export or delete all that the course holds about one student."""
+    from grader.cli.summary import say
+    from grader.course.config import Course
+    from grader.departure import dossier, erasure, holdings
+    from grader.errors import GraderError
+    from grader.lms.export.spreadsheets import check_name
+
+    if not (export or delete):
+        raise typer.BadParameter("give --export, --delete or both.")
+    course = Course.load()
+    person = holdings.find_anywhere(course, student)
+    if export:
+        check_name(export, ".zip")
+        say(f"Wrote {export}: {dossier.write_dossier(course, person.id, export)} files.")
+    if delete and not yes:
+        say(f"This deletes all grades, marks and log lines of {person}, and:")
+        for place in holdings.own_places(course, person.id).values():
+            say(f"  {place}")
+        raise GraderError("nothing was deleted.\nIt cannot be undone. To go on, add --yes.")
+    if delete:
+        say("\n".join([f"Deleted {person}.", *erasure.erase(course, person).lines()]))

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
@@ -40,12 +41,27 @@ def create_course(folder: Path, example: str) -> None:
     files = {folder / path.relative_to(STARTER).with_suffix(""): path for path in templates}
     if taken := [path for path in files if path.exists() and path.name != ".gitignore"]:
         raise GraderError(f"{taken[0]} exists already.\nName a new folder for the course.")
-    course_id = re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "course"
+    course_id = course_id_for(folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It will hold solutions and grades.
     for path, template in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
             file.write(template.read_bytes().replace(b"COURSE_ID", course_id.encode()))
+
+
+def course_id_for(folder: Path) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower()).strip("-") or "course"
+
+
+def copy_sources(course: Course, root: Path, patterns: Iterable[str]) -> None:
+    """To `root`/source, and the files in the course's folder that match `patterns` to `root`."""
+    for name in course.assignments():
+        source = course.folder("source", name)
+        shutil.copytree(source, root / "source" / name)
+        for path in filter(Path.is_file, source.parent.iterdir()):  # Known answers, and headers.
+            shutil.copyfile(path, root / "source" / path.name)
+    for path in (path for pattern in patterns for path in course.root.glob(pattern)):
+        shutil.copyfile(path, root / path.name)
 
 
 def copy_for_demo(course: Course) -> Course:
@@ -57,14 +73,7 @@ def copy_for_demo(course: Course) -> Course:
         shutil.rmtree(root)
     root.mkdir()
     (root / DEMO_MARK).touch()
-    for name in course.assignments():
-        source = course.folder("source", name)
-        shutil.copytree(source, root / "source" / name)
-        for path in filter(Path.is_file, source.parent.iterdir()):  # Known answers, and headers.
-            shutil.copyfile(path, root / "source" / path.name)
-    for pattern in ("*.py", "*.yml", "*.ipynb"):
-        for path in course.root.glob(pattern):
-            shutil.copyfile(path, root / path.name)
+    copy_sources(course, root, ("*.py", "*.yml", "*.ipynb"))
     steps = [f'c.CourseDirectory.{step}_directory = "{step}"\n' for step in get_args(Step)]
     with (root / CONFIG_FILE).open("a") as config:
         config.write(DEMO_SETTINGS + "".join(steps))

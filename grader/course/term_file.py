@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from difflib import get_close_matches
 from itertools import combinations
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -47,6 +48,8 @@ class TermFile:
     windows: dict[str, Window] = field(default_factory=dict)
     dues: dict[str, datetime] = field(default_factory=dict)
     late: dict[str, float] = field(default_factory=dict)
+    earlier_terms: tuple[Path, ...] = ()
+    """Course folders whose work the class report compares with."""
 
 
 class BadSetting(GraderError):
@@ -70,7 +73,9 @@ def late_settings(course: Course) -> dict[str, float]:
 def read_term(course: Course, text: str | None = None) -> TermFile:
     """Of the course's file, or of a text that is to become it."""
     top = _load(term_text(course) if text is None else text)
-    _require_known("", top, [*Rules.__struct_fields__, "assignments", "late", "format"])
+    _require_known(
+        "", top, [*Rules.__struct_fields__, "assignments", "late", "earlier_terms", "format"]
+    )
     tables = _value("assignments", top.get("assignments", {}), Table)
     categories = {
         name: _struct(f"categories.{name}", table, Category)
@@ -83,7 +88,10 @@ def read_term(course: Course, text: str | None = None) -> TermFile:
     _require_known("assignments", tables, known, "is no assignment of this course")
     _check_categories(rules, known)
     _check_scale(rules)
-    term = TermFile(rules, late=_late(top))
+    earlier = _value("earlier_terms", top.get("earlier_terms", []), list[str])
+    term = TermFile(
+        rules, late=_late(top), earlier_terms=tuple(course.root / one for one in earlier)
+    )
     for name, table in tables.items():
         _add_times(course, term, name, _value(f"assignments.{name}", table, Table))
     return term

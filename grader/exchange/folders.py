@@ -1,5 +1,6 @@
 """Where a course's file exchange is, and who may do what in it. The layout is nbgrader's."""
 
+import hashlib
 import os
 import stat
 from pathlib import Path
@@ -98,6 +99,11 @@ def prepare(course: Course) -> Path:
         if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) != mode:
             (folder / part).chmod(mode)
     return folder
+
+
+def feedback_name(secret: bytes, notebook: str) -> str:
+    """nbgrader's own name for a page in `feedback/`. Only the student knows the secret."""
+    return hashlib.md5(secret + os.fsencode(notebook), usedforsecurity=False).hexdigest() + ".html"
 
 
 def is_staff(uid: int, inbound: Path) -> bool:

@@ -1,9 +1,7 @@
 """From the course to the exchange: releases and feedback."""
 
 import fnmatch
-import hashlib
 import html
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -62,7 +60,7 @@ def publish_feedback(course: Course, name: str, students: str = "*") -> Publishe
             (outcome.published if by_mail else outcome.not_from_exchange).append(student)
             continue
         for notebook, page in pages.items():
-            post(outbox / _page_name(secret.read_bytes(), notebook), page)
+            post(outbox / folders.feedback_name(secret.read_bytes(), notebook), page)
         outcome.published.append(student)
     return outcome
 
@@ -89,7 +87,7 @@ def has_feedback(course: Course, name: str, student: str) -> bool:
     if any(pages_path(box, name).is_dir() for box in mailboxes(outbox.parent).get(student, ())):
         return True
     return (work / SECRET_FILE).is_file() and any(
-        (outbox / _page_name((work / SECRET_FILE).read_bytes(), path.stem)).is_file()
+        (outbox / folders.feedback_name((work / SECRET_FILE).read_bytes(), path.stem)).is_file()
         for path in work.glob("*.ipynb")
     )
 
@@ -142,8 +140,3 @@ def _graded_files(course: Course, assignment: Assignment, student: str) -> dict[
     }
     submission = load_submission(course, assignment.name, student)
     return repair(submission, assignment.release, chosen).paths
-
-
-def _page_name(secret: bytes, notebook: str) -> str:
-    """nbgrader's own name for the page. Only the student knows the secret."""
-    return f"{hashlib.md5(secret + os.fsencode(notebook), usedforsecurity=False).hexdigest()}.html"

@@ -83,6 +83,13 @@ def exists(course: Course) -> bool:
         return False
 
 
+def compact(course: Course) -> None:
+    """Rewrite an SQLite file, whose free pages would otherwise keep what was deleted."""
+    if (url := location(course)).get_backend_name() == "sqlite":
+        with _engine(url).connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+
+
 def stored_format(connection: Connection) -> int:
     """Format 1 had no tables of ours, and neither has a gradebook of stock nbgrader."""
     if not sa.inspect(connection).has_table(schema.version.name):

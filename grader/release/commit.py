@@ -8,6 +8,7 @@ from grader.gradebook import releases
 from grader.gradebook.entries import Entry
 from grader.gradebook.outline import Role, read_outline, save_outline
 from grader.notebook.document import Notebook
+from grader.record.marking.carried_rubrics import take_rubrics
 from grader.record.transactions import Edit
 from grader.release.successors import successors
 
@@ -30,6 +31,7 @@ def record_release(edit: Edit, assignment: Assignment, tested: Mapping[str, Note
         edit.log("name of the cell", "/".join(old), "/".join(new))
     save_outline(connection, edit.outline, tested, carried)
     edit.outline = read_outline(connection, name)
+    take_rubrics(edit)
     edit.log(
         "release", (releases.snapshot_digest(connection, name) or "")[:8], assignment.digest[:8]
     )

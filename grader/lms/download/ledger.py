@@ -48,5 +48,10 @@ def save(course: Course, name: str, entries: dict[str, LedgerEntry]) -> None:
         )
 
 
+def names(course: Course) -> list[str]:
+    """The assignments that have one."""
+    return sorted(path.parent.name for path in course.root.glob(".grader/*/receipts.json"))
+
+
 def _path(course: Course, name: str) -> Path:
     return course.private(name) / "receipts.json"

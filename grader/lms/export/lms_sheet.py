@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
@@ -49,11 +50,16 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
     rows = student_rows(course, name, sheet)
     listed = {entry.row.line for entry in rows.values()}
     filled.missing = [str(e.person) for e in distinct(sheet.entries) if e.row.line not in listed]
-    grades = {}
+    grades, excused = {}, {}
     for grade in read_grades(course, name):
         entry = rows.get(grade.student)
         if grade.status is Status.MISSING and not (grade.result and grade.result.attempt):
             filled.missing += [grade.student] * (entry is not None)
+        elif grade.status is Status.EXCUSED:
+            if entry and sheet.kind == "Canvas":
+                excused[entry.person, entry.participant] = "EX"
+            elif entry:
+                filled.remarks.append(f"{grade.student}: excused, and given no grade")
         elif entry is None:
             filled.undone.append(f"{grade.student}: not in {sheet.table.path.name}")
         elif (points := _grade(sheet, entry, grade, filled)) is not None:
@@ -65,10 +71,11 @@ def fill(course: Course, name: str, sheet: Sheet, out: Path, column: str = "") -
         zeros = [s for s, e in rows.items() if grades.get((e.person, e.participant), 1) < 0.005]
         if zeros:
             filled.advice.append(f"Some releases drop a grade of 0, so check {', '.join(zeros)}.")
+    given = grades | excused
     by_line = {
-        entry.row.line: grades.get((entry.person, entry.participant)) for entry in sheet.entries
+        entry.row.line: given.get((entry.person, entry.participant)) for entry in sheet.entries
     }
-    _write(sheet, filled.column, by_line, out)
+    write_filled(sheet, filled.column, by_line, out)
     return filled
 
 
@@ -119,7 +126,10 @@ def _grade(sheet: Sheet, entry: SheetEntry, grade: Grade, filled: Filled) -> flo
     return points
 
 
-def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], out: Path) -> None:
+def write_filled(
+    sheet: Sheet, column: GradeColumn, grades: Mapping[int, float | str | None], out: Path
+) -> None:
+    """`grades` are by the line of their row."""
     table = sheet.table
     added = [column.title] if column.index == len(table.header) else []
     comments = table.column("feedback comments", "feedback als kommentar")
@@ -130,8 +140,9 @@ def _write(sheet: Sheet, column: GradeColumn, grades: dict[int, float | None], o
         if comments is not None:
             cells[comments] = Verbatim(row.cells[comments])
         if (points := grades.get(row.line)) is not None:
-            is_xlsx = out.suffix.lower() == ".xlsx"
-            cells[column.index] = round(points, 2) if is_xlsx else column.show(points)
+            if not isinstance(points, str):
+                points = round(points, 2) if out.suffix.lower() == ".xlsx" else column.show(points)
+            cells[column.index] = points
             if modified is not None:
                 cells[modified] = _in_figures(row.cells[modified])
         elif sheet.kind == "Canvas" and row.get(ids):

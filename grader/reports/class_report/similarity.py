@@ -47,11 +47,15 @@ class Similarity:
     def __init__(self, given: Iterable[str]) -> None:
         self.given = {run for code in given for run, _, _ in _runs(code)}
         self.ids: list[str] = []
+        self.outside: set[int] = set()
         self.runs: list[Runs] = []
         self.pieces: list[NDArray[np.uint16]] = []
         """For each of a student's runs, the function or stretch of script that it is in."""
 
-    def add(self, student: str, code: str) -> None:
+    def add(self, student: str, code: str, *, is_outside: bool = False) -> None:
+        """Two pieces of code from outside the class are never a pair."""
+        if is_outside:
+            self.outside.add(len(self.ids))
         own = {run: piece for run, piece, _ in _runs(code) if run not in self.given}
         self.ids.append(student)
         self.runs.append(np.fromiter(own, np.uint32))
@@ -71,6 +75,8 @@ class Similarity:
         found = {}
         for one, others in enumerate(closest):
             for other, count in others.items():
+                if self.outside >= {one, other}:
+                    continue
                 sizes = len(rare[one]), len(rare[other])
                 mostly = count >= max(RUN, 0.8 * min(sizes))
                 # One long answer copied into otherwise honest work is a small share of it.

@@ -21,6 +21,7 @@ from grader.record.grades import Grade, read_grades, read_result
 from grader.record.result import Status
 from grader.reports.class_report.item_analysis import Items
 from grader.reports.class_report.mistake_groups import Groups, commonest
+from grader.reports.class_report.outside_work import OutsideWork, outside_work
 from grader.reports.class_report.similarity import Pair, Similarity, lines_with
 from grader.reports.distribution import distribution
 from grader.reports.markup import highlighted
@@ -54,7 +55,9 @@ def write_report(course: Course, name: str) -> Path:
     rows: dict[str, Row] = {}
     attention: defaultdict[str, list[str]] = defaultdict(list)
     items = Items()
-    similarity = Similarity(cell.source for cell in cells if cell.cell_type == "code")
+    outside = outside_work(course, assignment)
+    given = [cell.source for cell in cells if cell.cell_type == "code"]
+    similarity = Similarity([*given, *outside.given])
     with lock(course, name):
         groups = Groups(course, assignment, known_mistakes(course, assignment))
         for grade in read_grades(course, name):
@@ -67,8 +70,10 @@ def write_report(course: Course, name: str) -> Path:
                 if grade.result:
                     groups.add(replace(grade.result, student=grade.student))
                     similarity.add(grade.student, grade.result.code)
+        for label, code in outside.code.items():
+            similarity.add(label, code, is_outside=True)
         pairs, pair_count = similarity.pairs(MOST_PAIRS)
-        compared = [(pair, list(_side_by_side(course, name, pair))) for pair in pairs]
+        compared = [(pair, list(_side_by_side(course, name, pair, outside))) for pair in pairs]
         wrong = list(groups.wrong())
     graded = [row for row in rows.values() if row.total is not None]
     waiting = sum(row.status is Status.AWAITING_MARKING for row in graded)
@@ -93,6 +98,7 @@ def write_report(course: Course, name: str) -> Path:
         commonest=commonest(wrong),
         compared=compared,
         pair_count=pair_count,
+        outside=outside,
     )
     with lock(course, name):  # In a shared course, this also lets colleagues replace the page.
         write_whole(path, page)
@@ -115,7 +121,9 @@ def _row(course: Course, name: str, grade: Grade, here: Path) -> Row:
     )
 
 
-def _side_by_side(course: Course, name: str, pair: Pair) -> Iterator[tuple[str, Markup]]:
+def _side_by_side(
+    course: Course, name: str, pair: Pair, outside: OutsideWork
+) -> Iterator[tuple[str, Markup]]:
     for student in (pair.first, pair.second):
-        result = read_result(course, name, student)
-        yield student, highlighted(result.code, lines_with(result.code, pair.runs))
+        code = outside.code.get(student) or read_result(course, name, student).code
+        yield student, highlighted(code, lines_with(code, pair.runs))

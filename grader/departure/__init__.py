@@ -1,0 +1,1 @@
+"""A student leaves: export all that is held about them, and delete it."""
