@@ -59,12 +59,12 @@ def hub_roles(course: Course, hub_config: Path | None) -> Iterator[Diagnosis]:
     if hub_config:
         faults = list(configured_faults(course, read_config(hub_config.absolute())))
         yield from faults or [
-            Diagnosis("ok", "complete, and none opens the Formgrader to the class")
+            Diagnosis("ok", "complete, and none opens the staff's pages to the class")
         ]
-    elif os.environ.get("JUPYTERHUB_SERVICE_NAME") == course.course_id:
+    elif os.environ.get("JUPYTERHUB_SERVICE_NAME") == roles.lab_name(course.course_id):
         yield live_roster(course)
     elif operations.has_exchange(course) and not folders.is_trial(course):
-        fix = "Pass --hub-config jupyterhub_config.py, or run doctor in the Formgrader's terminal."
+        fix = "Pass --hub-config jupyterhub_config.py, or run doctor in the course's JupyterLab."
         yield Diagnosis("note", "not checked", fix)
     else:
         yield Diagnosis("ok", "no hub serves this course")
@@ -77,23 +77,24 @@ def configured_faults(course: Course, c: Config) -> Iterator[Diagnosis]:
         return [role for role in defined if set(scopes) & set(role.get("scopes", ()))]
 
     if not any(service["name"] == name for service in roles.listed(c, "services")):
-        yield Diagnosis("FAIL", f"the hub has no Formgrader service named {name}", SET_UP)
-    opening = with_scope(roles.access_scope(name), "access:services")
+        yield Diagnosis("FAIL", f"the hub has no service named {name}", SET_UP)
+    services = name, roles.lab_name(name)
+    opening = with_scope(*map(roles.access_scope, services), "access:services")
     if not any(role.get("users") or role.get("groups") for role in opening):
         yield Diagnosis("FAIL", f"nobody has the scope {roles.access_scope(name)}", SET_UP)
     students = {person.id for person in enrolled(course)}
     for role in opening:
         if both := sorted(students & set(role.get("users", ()))):
-            text = f"on the roster, yet able to open the Formgrader: {', '.join(both)}"
+            text = f"on the roster, yet able to open the staff's pages: {', '.join(both)}"
             yield Diagnosis("note", text, "Unless they are staff, take them off `staff`.")
         if role["name"] == "user" or roles.students_group(name) in role.get("groups", ()):
-            text = f"the role {role['name']} lets students open the Formgrader"
+            text = f"the role {role['name']} lets students open the staff's pages"
             yield Diagnosis("FAIL", text, "Take it from them, or limit it to other services.")
     if "access:services" in roles.listed(c, "extra_user_scopes"):
-        text = "extra_user_scopes lets students open the Formgrader"
+        text = "extra_user_scopes lets students open the staff's pages"
         yield Diagnosis("FAIL", text, "Limit access:services there with !service=NAME.")
     if not any(name in role.get("services", ()) for role in with_scope("read:users:groups")):
-        yield Diagnosis("FAIL", "the Formgrader lacks the scope read:users:groups", SET_UP)
+        yield Diagnosis("FAIL", "the course's service lacks the scope read:users:groups", SET_UP)
     for scope in roles.SERVER_SCOPES:
         if not any(role["name"] == "server" for role in with_scope(scope, "inherit")):
             yield Diagnosis("FAIL", f"the role server lacks the scope {scope}", SET_UP)

@@ -24,6 +24,11 @@ def staff_group(course_id: str) -> str:
     return f"formgrade-{course_id}"
 
 
+def lab_name(course_id: str) -> str:
+    """Of the service that is the staff's JupyterLab. The web app has the course's own name."""
+    return f"{course_id}-lab"
+
+
 def access_scope(course_id: str) -> str:
     return f"access:services!service={course_id}"
 
@@ -52,6 +57,7 @@ def add_roles(c: Config, course_id: str, staff: Sequence[str]) -> None:
             "users": list(staff),
             "scopes": [
                 access_scope(course_id),
+                access_scope(lab_name(course_id)),
                 "list:services",
                 f"read:services!service={course_id}",
             ],
@@ -59,8 +65,8 @@ def add_roles(c: Config, course_id: str, staff: Sequence[str]) -> None:
     )
     roles.append(
         {
-            "name": f"course-{course_id.lower()}-formgrader",
-            "services": [course_id],
+            "name": f"course-{course_id.lower()}-services",
+            "services": [course_id, lab_name(course_id)],
             "scopes": ["read:users:groups", f"read:groups!group={students_group(course_id)}"],
         }
     )

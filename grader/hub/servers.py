@@ -1,4 +1,4 @@
-"""The Jupyter servers of a hub: each course's Formgrader, and everybody's own."""
+"""The servers of a hub: each course's web app and JupyterLab, and everybody's own."""
 
 import os
 import re
@@ -17,6 +17,8 @@ from grader.errors import GraderError
 from grader.hub import roles
 
 SINGLE_USER = [sys.executable, "-P", "-m", "jupyterhub.singleuser"]
+WEB_APP = [sys.executable, "-P", "-m", "grader.hub.web_service"]
+LAUNCHER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
 START_SECONDS = 300
 
 
@@ -39,37 +41,41 @@ def require_usable_name(course_id: str) -> None:
         )
 
 
-def add_formgrader(
+def add_services(
     c: Config, course_id: str, folder: Path, exchange: Path, account: str = ""
-) -> dict[str, Any]:
-    """One JupyterLab in the course's folder, shared by its staff. Returns the hub's service."""
+) -> list[dict[str, Any]]:
+    """The staff's web app and their shared JupyterLab, both in the course's folder."""
     require_usable_name(course_id)
+    commands = {course_id: WEB_APP, roles.lab_name(course_id): SINGLE_USER}
     for other in roles.listed(c, "services"):
-        if other["name"].lower() == course_id.lower():
+        if other["name"].lower() in map(str.lower, commands):
             raise GraderError(
-                f"the hub has a service named {course_id} already.\n"
+                f"the hub has a service named {other['name']} already.\n"
                 f"Remove it, or change c.CourseDirectory.course_id in {CONFIG_FILE}."
             )
         if other.get("environment", {}).get("GRADER_EXCHANGE", str(exchange)) != str(exchange):
             raise GraderError("a hub's courses share one exchange.\nGive each the same `exchange`.")
-    service = {
-        "name": course_id,
-        "url": f"http://127.0.0.1:{random_port()}",
-        "command": list(SINGLE_USER),
-        "user": account,
-        "cwd": str(folder),
-        "oauth_no_confirm": True,
-        "environment": {
-            "PATH": search_path(),
-            "JUPYTER_CONFIG_PATH": config_path("course"),
-            "JUPYTERHUB_DEFAULT_URL": "/lab?formgrader=true",
-            "GRADER_EXCHANGE": str(exchange),
-        },
-    }
-    if "timeout" in Service.class_trait_names():  # From JupyterHub 6 on.
-        service["timeout"] = START_SECONDS
-    c.JupyterHub.services.append(service)
-    return service
+    services: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "url": f"http://127.0.0.1:{random_port()}",
+            "command": [*LAUNCHER, *command],
+            "user": account,
+            "cwd": str(folder),
+            "oauth_no_confirm": True,
+            "environment": {
+                "PATH": search_path(),
+                "JUPYTER_CONFIG_PATH": config_path("course"),
+                "GRADER_EXCHANGE": str(exchange),
+            },
+        }
+        for name, command in commands.items()
+    ]
+    for service in services:
+        if "timeout" in Service.class_trait_names():  # From JupyterHub 6 on.
+            service["timeout"] = START_SECONDS
+        c.JupyterHub.services.append(service)
+    return services
 
 
 def configure_personal(c: Config, exchange: Path) -> None:

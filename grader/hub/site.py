@@ -32,7 +32,7 @@ def set_up(
 ) -> None:
     """Serve the course in the folder `course`. Call it last, and once for each course.
 
-    The folder's owner is the grading account. `staff` may open the Formgrader. The students are
+    The folder's owner is the grading account. `staff` may open the web app. The students are
     those in the gradebook, and in `roster`, a CSV file in the course's folder.
     """
     folder, exchange = Path(course).absolute(), Path(exchange).absolute()
@@ -49,7 +49,7 @@ def set_up(
         facts = prepare_as(account, folder, exchange, roster)
         name = facts["course_id"]
         staff = admissible(c, [staff] if isinstance(staff, str) else staff)
-        servers.add_formgrader(c, name, folder, exchange, account.pw_name)
+        servers.add_services(c, name, folder, exchange, account.pw_name)
         servers.configure_personal(c, exchange)
         roles.add_roles(c, name, staff)
         if not setting(c, "manage_groups"):
@@ -67,7 +67,7 @@ def grading_account(folder: Path) -> pwd.struct_passwd:
             f"Run `useradd --create-home grader && chown -R grader: {folder}`."
         )
     if os.getuid() not in (0, owner):
-        raise GraderError(f"only root and {account.pw_name} can start its Formgrader.\nUse sudo.")
+        raise GraderError(f"only root and {account.pw_name} can start its services.\nUse sudo.")
     return account
 
 

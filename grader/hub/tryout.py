@@ -54,7 +54,7 @@ class TrialHub:
         return (
             f"The hub is at {self.url}\n\n{table}\n\n"
             "Students: Nbgrader > Assignment List. `grader release ASSIGNMENT` puts one there.\n"
-            f"{STAFF}: the Formgrader is at {self.url}/services/{self.course_id}/\n\n"
+            f"{STAFF}: the course is at {self.url}/services/{self.course_id}/\n\n"
             "This hub is for trying, not for a class: all its users share your Unix account, so\n"
             "each can read the solutions and the others' work. Ctrl+C stops it."
         )
@@ -149,8 +149,8 @@ def only_one(course: Course) -> Iterator[None]:
 def answers(plan: TrialHub) -> bool:
     connection = HTTPConnection(LOOPBACK, plan.port, timeout=5)
     try:
-        connection.request("GET", f"/services/{plan.course_id}/api")
-        return connection.getresponse().status == 200
+        connection.request("GET", f"/services/{plan.course_id}/")
+        return connection.getresponse().status == 302  # To the login.
     except (OSError, HTTPException):
         return False
     finally:
@@ -186,10 +186,11 @@ def configuration(plan: TrialHub) -> Config:
     c.Spawner.http_timeout = servers.START_SECONDS
     c.Spawner.environment = {"PYTHONUSERBASE": site.getuserbase()}
 
-    formgrader = servers.add_formgrader(c, plan.course_id, Path(plan.root), Path(plan.exchange))
-    formgrader["command"] += as_root
-    (home := Path.cwd() / "formgrader").mkdir(exist_ok=True)
-    formgrader["environment"] |= {**c.Spawner.environment, "HOME": str(home)}
+    app, lab = servers.add_services(c, plan.course_id, Path(plan.root), Path(plan.exchange))
+    lab["command"] += as_root
+    (home := Path.cwd() / "course").mkdir(exist_ok=True)
+    for service in (app, lab):
+        service["environment"] |= {**c.Spawner.environment, "HOME": str(home)}
     servers.configure_personal(c, Path(plan.exchange))
     roles.add_roles(c, plan.course_id, [STAFF])
     roles.add_groups(c, plan.course_id, [STAFF], sorted(set(plan.passwords) - {STAFF}))

@@ -1,4 +1,4 @@
-"""JupyterLab and the Formgrader in Chromium, used as docs/students.md and docs/tas.md describe."""
+"""JupyterLab in Chromium, used as docs/students.md describes."""
 
 import os
 import re
@@ -98,59 +98,3 @@ class Student:
         self.press("Refresh")
         self.press("Read feedback")
         return self.page.frame_locator(".jp-HTMLViewer iframe").locator("body")
-
-
-class Formgrader:
-    def __init__(self, page):
-        self.page = page
-        self.frame = page.frame_locator("iframe")
-
-    def go(self, *links):
-        for link in links:
-            self.frame.get_by_role("link", name=link, exact=True).first.click()
-
-    def open(self, row):
-        self.frame.locator("tr", has_text=row).get_by_role("link").first.click()
-
-    def click(self, row, column):
-        button = self.frame.locator("tr", has_text=row).locator(f"td.{column} a")
-        button.wait_for()
-        self.frame.locator("body").evaluate(STILL)
-        button.click()
-
-    def set_due(self, row, time):
-        self.click(row, "edit")
-        self.frame.locator(".modal-duedate").fill(time.replace(" ", "T"))
-        self.frame.get_by_role("button", name="Save").click()
-        expect(self.frame.locator(".modal-backdrop")).to_have_count(0)
-        expect(self.frame.locator("td.duedate")).to_contain_text(time)
-
-    def press(self, row, column):
-        """Press a button in a table, and return the message that comes up."""
-        self.click(row, column)
-        message = self.frame.locator(".modal.in")
-        text = message.inner_text()
-        message.get_by_role("button", name="OK").click()
-        expect(self.frame.locator(".modal-backdrop")).to_have_count(0)
-        return text
-
-    def mark(self, grade_id, points, comment):
-        for field, value in ((f"#{grade_id}", str(points)), (f"#{grade_id}-comment", comment)):
-            # The page listens to a field only once it has loaded the saved values.
-            self.frame.locator("body").evaluate(LOADED)
-            with self.page.expect_response(
-                lambda answer: answer.request.method == "PUT" and "/formgrader/api/" in answer.url
-            ):
-                self.frame.locator(field).fill(value)
-                self.frame.locator(field).blur()
-
-
-# A message that is closed while it still slides in leaves the page covered.
-STILL = """body => {
-    $.support.transition = false;
-    body.insertAdjacentHTML("beforeend", "<style>* { transition: none !important }</style>");
-}"""
-LOADED = """async () => {
-    while (!(window.formgrader?.grades?.loaded && window.formgrader?.comments?.loaded))
-        await new Promise(resolve => setTimeout(resolve, 50));
-}"""

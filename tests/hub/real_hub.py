@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from secrets import token_urlsafe
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import psutil
 from courses import BIN
@@ -23,21 +23,21 @@ c.LocalProcessSpawner.environment = {{"JUPYTER_CONFIG_PATH": "{folder}/jupyter"}
 
 from grader.hub.site import set_up
 
-set_up(c, "{folder}/ml", staff=["{ta}"], roster="roster.csv", exchange="{folder}/exchange")
+set_up(c, "{folder}/ml", staff={staff}, roster="roster.csv", exchange="{folder}/exchange")
 """
 
 
 @contextmanager
-def running(folder, ta, *students):
+def running(folder, staff, *students):
     """Serve the course `ml` in `folder`, and yield the hub's address."""
-    logins = "".join(f"{user}:{PASSWORD}\n" for user in (ta, *students))
+    logins = "".join(f"{user}:{PASSWORD}\n" for user in (*staff, *students))
     subprocess.run(["chpasswd"], input=logins, text=True, check=True)
     # The offer of Jupyter's news would cover buttons.
     quiet = {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}}
     (folder / "jupyter" / "labconfig").mkdir(parents=True)
     (folder / "jupyter" / "labconfig" / "page_config.json").write_text(json.dumps(quiet))
     ports = [random_port() for _ in range(3)]
-    text = HUB_CONFIG.format(folder=folder, ports=ports, ta=ta)
+    text = HUB_CONFIG.format(folder=folder, ports=ports, staff=staff)
     (folder / "jupyterhub_config.py").write_text(text)
     url = f"http://127.0.0.1:{ports[0]}"
     with (folder / "hub.log").open("w") as log:
@@ -49,7 +49,7 @@ def running(folder, ta, *students):
             stderr=log,
         )
     try:
-        while not answers(f"{url}/services/ml/api"):
+        while not all(answers(f"{url}/services/{path}") for path in ("ml/", "ml-lab/api")):
             assert hub.poll() is None
             time.sleep(0.2)
         yield url
@@ -63,6 +63,9 @@ def running(folder, ta, *students):
 
 
 def answers(url):
-    with suppress(OSError), build_opener(ProxyHandler({})).open(url, timeout=10):
+    with (
+        suppress(OSError),
+        build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(url, timeout=10),
+    ):
         return True
     return False

@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 from courses import REPOSITORY, auto_scores, run
-from hub.lab import Formgrader, Student, browser, log_in
+from hub.lab import Student, browser, log_in
 from hub.people import accounts, as_user, can, give, home, nbgrader, shared_folder
 from hub.real_hub import PASSWORD, running
 from playwright.sync_api import expect
+from web.browsing import Marker
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +26,7 @@ def campus():
         (course / "nbgrader_config.py").write_text(config.replace('"UTC"', '"Europe/Berlin"'))
         (course / "roster.csv").write_text(f"username\n{ann}\n{ben}\nno-such-account\n")
         give(course, grader)
-        with running(folder, ta, ann, ben) as url, browser() as chrome:
+        with running(folder, [ta], ann, ben) as url, browser() as chrome:
             yield (
                 course,
                 people,
@@ -69,12 +70,14 @@ def cheat(course, ann, ben):
 
 def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(campus):
     course, (grader, ta, ann, ben), url, visit = campus
-    formgrader = Formgrader(visit(ta, "/services/ml/"))
+    staff = visit(ta, "/services/ml/")
     anns, bens = Student(visit(ann)), Student(visit(ben))
-    assert "Built" in formgrader.press("knn", "assign")
-    assert "Released as" in formgrader.press("knn", "release")
-    for season in ("2036-01-15 23:59", "2036-07-15 23:59"):
-        formgrader.set_due("knn", season)
+    staff.get_by_role("button", name="Release").click()
+    expect(staff.get_by_role("main")).to_contain_text("Students can fetch it now")
+    staff.get_by_role("link", name="Set the due date").click()
+    staff.locator("[name=due]").fill("2036-07-15 23:59")
+    staff.keyboard.press("Enter")
+    expect(staff.locator("#notice")).to_contain_text("2036-07-15 23:59 CEST")
 
     shown, validated = work_and_submit(anns, 0.2, "One unit drowns the others.")
     assert "✓" in shown and "Splits 20 rows" not in validated and "Not answered" in validated
@@ -82,22 +85,22 @@ def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(
     assert "✗" in shown and "Splits 20 rows" in validated
     cheat(course, ann, ben)
 
-    collected = formgrader.press("knn", "collect")
-    assert f"Handed in by {ben} under the name '{ann}'" in collected
-    assert f"{ben}: The submission claims 2020" in collected
+    staff.get_by_role("button", name="Collect from the hub now").click()
+    expect(staff.get_by_role("main")).to_contain_text(f"{ben}: The submission claims 2020")
     assert (course / "submitted" / ben / "knn" / "timestamp.txt").read_text() > "2021"
-    formgrader.frame.locator("td.num-submissions a").click()
-    for student in (ann, ben):
-        assert "1 graded" in formgrader.press(student, "autograde")
+    assert (course / ".grader" / "knn" / "set-aside" / ben).is_dir()
     scores = auto_scores(course, "knn")
     assert (scores[ann]["split-tests"], scores[ben]["split-tests"]) == (6, 0)
-    formgrader.open(ann)
-    formgrader.open("knn")
-    expect(formgrader.frame.locator("body")).to_contain_text("One unit drowns the others.")
-    formgrader.mark("explain-scaling", 3, "Say which unit.")
-    formgrader.go("Manual Grading", "Manage Assignments")
-    assert "Success" in formgrader.press("knn", "generate-feedback")
-    assert "fetch their feedback: 2" in formgrader.press("knn", "release-feedback")
+    staff.goto(f"{url}/services/ml/a/knn/students/{ann}")
+    staff.get_by_role("link", name="Mark 15.").first.click()
+    marker = Marker(staff)
+    expect(marker.answer).to_contain_text("One unit drowns the others.")
+    marker.press("1", "2")
+    marker.write("c", "Say which unit.", "Escape")
+    marker.saved(3)
+    staff.get_by_role("link", name="knn", exact=True).click()
+    staff.get_by_role("button", name="Publish feedback").click()
+    expect(staff.get_by_role("main")).to_contain_text("2 students can fetch their feedback")
 
     page = anns.open_feedback()
     expect(page).to_contain_text("Say which unit.")
@@ -120,7 +123,7 @@ def test_class_goes_from_fetch_to_feedback_and_a_student_can_reach_nothing_else(
     assert all(path.is_file() for path in secrets) and can(ben, "cat", home(ben) / "knn/knn.ipynb")
     assert [path for path in secrets if can(ben, "cat", path)] == []
     assert not can(ben, "ls", exchange / "inbound") and not can(ben, "ls", exchange / "feedback")
-    for path in ("/services/ml/", "/services/ml/formgrader/manage_assignments", f"/user/{ann}/lab"):
+    for path in ("/services/ml/", "/services/ml-lab/lab", f"/user/{ann}/lab"):
         assert bens.page.goto(url + path).status in (403, 404)
     assert bens.page.goto(f"{url}/user/{ben}/formgrader").status == 404
 

@@ -47,7 +47,7 @@ def test_sites_own_roles_services_authenticator_and_spawner_stay(root, people):
     hub = JupyterHub(config=c)
     assert hub.authenticator_class.__name__ == "DummyAuthenticator"
     assert hub.spawner_class is LocalProcessSpawner
-    assert [service["name"] for service in hub.services] == ["culler", "test"]
+    assert [service["name"] for service in hub.services] == ["culler", "test", "test-lab"]
     (server,) = [role for role in hub.load_roles if role["name"] == "server"]
     assert {"shares!server", "read:users:groups!user"} <= set(server["scopes"])
     environment = LocalProcessSpawner(config=c).environment
@@ -169,6 +169,6 @@ def test_doctor_finds_what_a_handwritten_hub_configuration_lacks(root):
         'c.JupyterHub.load_roles = [{"name": "user", "scopes": ["self", "access:services"]}]\n'
     )
     report = run(root, "grader", "doctor", "--hub-config", config, status=1)
-    assert "role user lets students open the Formgrader" in report
-    assert "Formgrader lacks the scope read:users:groups" in report
+    assert "role user lets students open the staff's pages" in report
+    assert "service lacks the scope read:users:groups" in report
     assert "role server lacks the scope list:services" in report

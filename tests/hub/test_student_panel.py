@@ -5,7 +5,6 @@ The tests are one story, in order: each leaves the course as the next one finds 
 
 import json
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,14 +67,9 @@ def hub():
         root = make_course(folder / "ml", CELLS, CONFIG)
         (root / "roster.csv").write_text(f"username\n{ann}\n{ben}\n")
         give(root, account)
-        with running(folder, ta, ann, ben) as url, browser() as chrome:
-            web = [BIN / "grader", "web", "--no-browser", "--port", "0"]
-            with subprocess.Popen(web, cwd=root, **as_user(account)) as server:
-                try:
-                    students = [Student(log_in(chrome, url, one, PASSWORD)) for one in (ann, ben)]
-                    yield Hub(root, account, ann, ben, *students)
-                finally:
-                    server.terminate()
+        with running(folder, [ta], ann, ben) as url, browser() as chrome:
+            students = [Student(log_in(chrome, url, one, PASSWORD)) for one in (ann, ben)]
+            yield Hub(root, account, ann, ben, *students)
 
 
 def test_each_student_sees_their_own_deadline_and_fetches(hub):

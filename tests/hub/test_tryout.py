@@ -44,7 +44,8 @@ def test_hub_needs_no_root_stays_on_loopback_and_keeps_its_users_apart():
                 hub.terminate()
         assert hub.returncode == 0
         assert psutil.wait_procs(family, timeout=60)[1] == []
-        assert "Collected: student1, student2" in run(root, "grader", "collect", "hw", **options)
+        run(root, "grader", "collect", "hw", **options)
+        assert sorted(each.name for each in root.glob("submitted/*")) == ["student1", "student2"]
         assert "ngshare" in run(root, "grader", "doctor", **options)
 
 

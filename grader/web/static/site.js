@@ -18,7 +18,7 @@ class Failure extends Error {
 
   /** Whether the same request may well get through later. */
   get isPassing() {
-    return [0, 403, 502, 503, 504].includes(this.status);
+    return [0, 403, 425, 502, 503, 504].includes(this.status);
   }
 }
 
