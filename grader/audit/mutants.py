@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from grader.audit.habits import habit_edits
 from grader.notebook.syntax import Code, Placed, SourceEdit, words
 
 OPERATORS: dict[type[ast.AST], tuple[str, ...]] = {
@@ -61,13 +62,16 @@ class Mutant:
     after: tuple[str, ...]
 
 
-def mutants(solution: str, given: str = "") -> list[Mutant]:
-    """Every mutant of the lines in `solution` that students are not `given`."""
+def mutants(solution: str, given: str = "", variables: Collection[str] = ()) -> list[Mutant]:
+    """Every mutant of the lines in `solution` that students are not `given`.
+
+    `variables` are the global ones that the cells above it define.
+    """
     code = Code(solution)
     given_lines = set(given.split("\n"))
     seen = {ast.dump(code.tree), ast.dump(Code("").tree)}
     found = []
-    for edit in sorted(_edits(code, code.tree)):
+    for edit in sorted([*_edits(code, code.tree), *habit_edits(code, variables)]):
         first, last = solution.count("\n", 0, edit.start), solution.count("\n", 0, edit.end)
         if code.lines[first] in given_lines:
             continue

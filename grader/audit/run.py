@@ -1,14 +1,15 @@
 """Test an assignment's tests, by grading work whose worth is known."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby, product
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import groupby, product, takewhile
 
 from grader.assignment.snapshot import Assignment
 from grader.audit import equivalents
 from grader.audit.degenerate import KINDS, degenerate
 from grader.audit.findings import Audit, Finding, Tally, Trial
 from grader.audit.mutants import Mutant, mutants
+from grader.audit.titles import question_titles
 from grader.audit.uses import undeclared
 from grader.course.config import Course
 from grader.diagnosis.exercises import Exercise, exercises, solved_but
@@ -18,6 +19,7 @@ from grader.grading.doubts.flags import flags
 from grader.grading.notebook_run import Options
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.grading.score import Scored
+from grader.notebook.names import code_facts
 from grader.record.result import CellScore
 from grader.release.build import from_source
 from grader.repair.repaired_submission import RepairedSubmission
@@ -58,11 +60,8 @@ class Auditor:
         self.audit = Audit(assignment.name)
         self.patience: dict[Exercise, float] = {}
         """Seconds after which a changed answer is taken to loop for ever."""
-        several = len(assignment.release) > 1
-        self.titles = {
-            one.key: f"{one.notebook}: " * several + (one.title or one.grade_id)
-            for one in assignment.graded_cells
-        }
+        self.titles = question_titles(assignment)
+        self.audit.questions = {self._title(one): Tally() for one in self.exercises}
 
     def try_solution_and_blank(self) -> bool:
         """Whether the solution earns everything, without which no other trial says anything."""
@@ -157,7 +156,7 @@ class Auditor:
             if scores:
                 gains = _gains(scores)
                 problem = f"An answer that is {kind} earns points."
-                self._record(together[0], Trial.DEGENERATE, not gains, problem, gains)
+                self._record(together[-1], Trial.DEGENERATE, not gains, problem, gains)
 
     def try_mutants(self, excuses: Sequence[KnownAnswer]) -> None:
         def survives(trial: tuple[Exercise, Mutant]) -> bool:
@@ -168,27 +167,41 @@ class Auditor:
             first = [] if is_excused else [(exercise.tests, self.patience[exercise])]
             for only, timeout in [*first, (self.tests, None)]:
                 options = Options(only=only, timeout=timeout, fail_fast=True, follow_through=False)
-                if self.pipeline.score(work, options).losses:
+                scored = self.pipeline.score(work, options)
+                failed = [s for s in scored.scores if not all(v.passed for v in s.verdicts)]
+                is_practice = not any(points[exercise.notebook, test] for test in exercise.tests)
+                if scored.losses or (failed and is_practice):
                     return False
+                unscored.update([trial] if failed else [])
             return True
 
-        trials = [(one, m) for one in self.exercises for m in mutants(one.solution, one.given)]
+        points, unscored = self.assignment.points, set[tuple[Exercise, Mutant]]()
+        trials = [
+            (one, mutant)
+            for one in self.exercises
+            for mutant in mutants(one.solution, one.given, self._variables(one))
+        ]
         self.progress(f"Trying {len(trials)} mutants")
         survivors = []
         for trial, survived in zip(trials, self.pipeline.map(survives, trials), strict=True):
             self.audit.questions[self._title(trial[0])].count(Trial.MUTANT, not survived)
             survivors += [trial] if survived else []
-        self._explain(survivors, excuses)
+        self._explain(survivors, unscored, excuses)
 
     def _explain(
-        self, survivors: Sequence[tuple[Exercise, Mutant]], excuses: Sequence[KnownAnswer]
+        self,
+        survivors: Sequence[tuple[Exercise, Mutant]],
+        unscored: Collection[tuple[Exercise, Mutant]],
+        excuses: Sequence[KnownAnswer],
     ) -> None:
+        """The `unscored` survivors fail a test or a check that carries no points."""
         for exercise, mutant in survivors:
             question = self._title(exercise)
             if any(equivalents.covers(excuse, exercise, mutant) for excuse in excuses):
                 self.audit.questions[question].equivalent += 1
             else:
-                problem = f"No test notices this change to line {mutant.line} of {exercise.label}."
+                who = "Only a test without points" if (exercise, mutant) in unscored else "No test"
+                problem = f"{who} notices this change to line {mutant.line} of {exercise.label}."
                 block = equivalents.as_excuse(exercise, mutant)
                 self.audit.findings.append(Finding(question, problem, (), mutant, block))
         for excuse in excuses:
@@ -196,6 +209,12 @@ class Auditor:
                 problem = f"The excuse at {excuse.place} is stale: no survivor has this line."
                 finding = Finding(self._title(excuse.exercise), problem, tuple(lines))
                 self.audit.findings.append(finding)
+
+    def _variables(self, exercise: Exercise) -> set[str]:
+        cells = self.assignment.solution[exercise.notebook].cells
+        above = takewhile(lambda cell: cell.grade_id != exercise.grade_id, cells)
+        codes = [cell.source for cell in above if cell.cell_type == "code" and not cell.is_test]
+        return set(code_facts(codes).written)
 
     def _work(self, exercise: Exercise, code: str) -> RepairedSubmission:
         return solved_but(self.assignment, exercise.notebook, {exercise.grade_id: code})
@@ -207,7 +226,7 @@ class Auditor:
         return questions
 
     def _title(self, exercise: Exercise) -> str:
-        return self.titles[exercise.notebook, exercise.tests[0]]
+        return self.titles[exercise.notebook, exercise.grade_id]
 
     def _record(
         self, exercise: Exercise, trial: Trial, good: bool, problem: str, details: Sequence[str]

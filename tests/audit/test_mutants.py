@@ -53,9 +53,31 @@ def test_leaves_alone_what_would_still_be_right(code):
     assert changed(code) == []
 
 
+@pytest.mark.parametrize(
+    ("body", "slip"),
+    [
+        ("return (a - a.mean()) / k", "a -= a.mean()\n    return (a) / k"),
+        ("b = a.copy()\n    b[0] = k", "b = a"),
+        ("return sorted(a)[k]", "return (a.sort() or a)[k]"),
+        ("return a[:k]", "k = 5\n    return a[:k]"),
+        ("return a[:k]", 'a = globals()["a"]\n    return a[:k]'),
+        ("for x in a:\n        k += x", "k += x\n        break"),
+        ("return a / k", "return a // k"),
+        ("b = np.zeros(k)", "b = np.zeros(k, dtype=int)"),
+        ("return 1 if a is None else a", "return 1 if not a else a"),
+    ],
+)
+def test_makes_the_mistakes_that_students_make(body, slip):
+    found = mutants(f"def f(a, k=5):\n    {body}", variables={"a"})
+    assert slip in ["\n".join(mutant.after).strip() for mutant in found]
+
+
 def test_given_lines_are_not_mutated():
     given = "def f(a, k=5):\n    raise NotImplementedError()"
-    assert changed("def f(a, k=5):\n    return a - k", given) == ["return a + k"]
+    assert changed("def f(a, k=5):\n    return a - k", given) == [
+        "k = 5\n    return a - k",
+        "return a + k",
+    ]
 
 
 def test_mutants_are_distinct_valid_and_know_their_line():

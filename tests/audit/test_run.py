@@ -97,6 +97,20 @@ def test_survivor_in_a_plain_course_fails_the_command_until_it_is_excused(tmp_pa
     assert result.total.as_expected[Trial.MUTANT] == result.total.run[Trial.MUTANT] - 1
 
 
+def test_findings_are_true_of_tests_without_points_and_answers_without_tests(tmp_path):
+    cells = [
+        *question("practice", "return -x", "")[:2],
+        graded("practice-tests", 0, "assert practice(1) == -1"),
+        *question("untested", "return -x", "")[:2],
+        *question("half", "return -x", "assert abs(half(1)) == 1"),
+        graded("half-sign", 0, "assert half(1) == -1"),
+    ]
+    assert problems(audit(course_with(tmp_path, cells), "hw")) == [
+        ("half", "Only a test without points notices this change to line 3 of half."),
+        ("untested", "No test notices this change to line 3 of untested."),
+    ]
+
+
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     course = course_with(tmp_path_factory.mktemp("small"), question("f", "return x", "assert f(1)"))
