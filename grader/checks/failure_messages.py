@@ -201,6 +201,8 @@ class Reason:
     """Whether it happened in the answer cell, so that the test found a name missing."""
     line: tuple[int, str] | None = None
     """The number and the text of the student's line."""
+    name: str = ""
+    """A name on that line that the notebook never defines."""
 
     def __str__(self) -> str:
         advice = ERRORS.get(str(self.arguments[0]), "") if self.arguments else ""
@@ -211,6 +213,8 @@ class Reason:
             text = f"Your answer cell did not run to its end. {text}"
         if self.line:
             text += "\nIt was at line {} of your cell: `{}`".format(*self.line)
+        if self.name:
+            text += f"\nNothing in your notebook defines `{self.name}`."
         return f"{self.label}: {text}" if self.label else text
 
 

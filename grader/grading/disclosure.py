@@ -3,13 +3,15 @@
 Student code can put anything into a transcript, so a reason only ever selects from fixed wording.
 """
 
+import ast
+import builtins
 from dataclasses import replace
 
 from grader.checks.failure_messages import Reason, Why, error_reason
 from grader.engine.job import Limits
 from grader.engine.transcript import Failure
 from grader.grading.plan import Plan
-from grader.notebook.names import syntax_error_line
+from grader.notebook.names import code_facts, parse, syntax_error_line
 from grader.terminal import printable
 
 LONGEST_LINE = 200
@@ -51,6 +53,10 @@ def explain(
     number, lines = parsed or failure.line, source.split("\n")
     if not source or not 1 <= number <= len(lines) or reason.kind is Why.STUB:
         return reason, failure.text
+    misspelt = _misspelling(source, plan) if failure.kind == "NameError" else None
+    if misspelt and f"'{misspelt[1]}'" in failure.text:
+        number = parsed = misspelt[0]
+        reason = replace(reason, name=misspelt[1])
     line = lines[number - 1].strip()[:LONGEST_LINE]
     if (
         parsed
@@ -62,3 +68,14 @@ def explain(
     ):
         return replace(reason, line=(number, line)), failure.text
     return reason, f"{failure.text}\nat the student's line {number}: {line}".lstrip()
+
+
+def _misspelling(source: str, plan: Plan) -> tuple[int, str] | None:
+    """The line and the name of the first use of an undefined name. It is found without the run."""
+    whole = code_facts(each.cell.source for each in plan.cells.values())
+    unknown = code_facts([source]).read - whole.names - whole.aliases - {*vars(builtins), "display"}
+    nodes = ast.walk(parse(source) or ast.Pass())
+    return min(
+        ((n.lineno, n.id) for n in nodes if isinstance(n, ast.Name) and n.id in unknown),
+        default=None,
+    )

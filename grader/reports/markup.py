@@ -24,6 +24,14 @@ from grader.notebook.html import PICTURE, fits, picture_address, safe_html, with
 LONGEST_TEXT = 40_000
 LONGEST_FORMULA = 2_000
 MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
+SYNONYMS = {
+    r"(\\(?:begin|end))\{(?:aligned|eqnarray\*?)\}": r"\1{align*}",
+    r"(\\(?:begin|end))\{(?:gathered|gather\*?)\}": r"\1{matrix}",
+    r"\\arg\s*(?:\\[,!;]\s*)?\\(max|min)(?![A-Za-z])": r"\\arg\1",
+    r"\\arg(?![A-Za-z])": r"\\operatorname{arg}",
+    r"\\operatorname\*": r"\\operatorname",
+    r"(\\operatorname\{\w+)\\,(\w+\})": r"\1\2",
+}
 LEXER = PythonLexer(stripnl=False)
 FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 
@@ -87,8 +95,15 @@ def _formula(latex: str, options: Mapping[str, Any] | None = None) -> str:
     # A macro can expand without end.
     if len(latex) <= LONGEST_FORMULA and not MACRO.search(latex):
         with suppress(Exception):  # The converter's errors have no common base.
-            return str(convert(latex, display=display))
+            return str(convert(_known_words(latex), display=display))
     return f"<code>{escape(latex)}</code>"
+
+
+def _known_words(latex: str) -> str:
+    """What MathJax renders and the converter does not, in words that it does."""
+    for pattern, known in SYNONYMS.items():
+        latex = re.sub(pattern, known, latex)
+    return latex
 
 
 MARKDOWN = (

@@ -170,8 +170,10 @@ def test_page_explains_the_score(course):
     for expected in ("4 / 15", "3 points still to be marked", "1. Double", "Hint: Think big."):
         assert expected in said
     assert "return sum([n, n, n])" in said
-    assert "Comment from your TASay more." in said
-    assert "Follow-through creditThe checks marked below pass with a correct double" in said
+    assert f"Say **more**. {' '.join(PAYLOAD.split())}" in said
+    assert "The checks marked below pass once double is right" in said
+    assert '<a href="#question-1"><code>double' in page_of(course, "tripler").read_text()
+    assert re.search(r"graded is hw.ipynb\. .*This page was written 20\d\d-", said)
 
 
 @pytest.mark.parametrize(
@@ -211,6 +213,7 @@ def test_lateness_blanks_and_unreadable_work_are_explained(course):
     said = words(page_of(course, "late"))
     assert "3 hours after your deadline" in said
     assert "late penalty" in said
+    assert "The rule: 10% off for each day begun." in said
     assert "You left this unanswered" in said
     assert (page_of(course, "late").parent / "timestamp.txt").exists()
     assert "hw.ipynb could not be read" in words(page_of(course, "garbled"))

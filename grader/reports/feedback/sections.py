@@ -10,9 +10,11 @@ from markupsafe import Markup
 from grader.assignment.graded_cells import HEADING
 from grader.notebook.document import Cell, Notebook
 from grader.record.grades import CellGrade
+from grader.record.marking.notes import Notes
 from grader.record.result import CellScore
 from grader.reports import markup
 from grader.reports.feedback import outputs
+from grader.reports.feedback.slips import Slips
 
 OPENING = re.compile(r"\A(?:\s|---+|\*\*\*+)*")
 LARGEST_PAGE = 500_000
@@ -29,6 +31,8 @@ class Outcome:
     mistake: str = ""
     test: str = ""
     """As much of a test cell's code as the student may see."""
+    notes: Notes = field(default_factory=Notes)
+    slips: Slips = field(default_factory=dict)
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from grader.assignment.snapshot import Assignment, released
@@ -15,13 +17,15 @@ from grader.errors import GraderError
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_whole
 from grader.record.grades import Grade, read_grades
 from grader.record.groups import with_work
+from grader.record.marking.notes import Notes, read_notes
 from grader.record.result import Status
+from grader.record.schedule import schedule_of
 from grader.record.submitted_work import load_work
 from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports.feedback.sections import Outcome, Section, sections
+from grader.reports.feedback.slips import names_made, slips
 from grader.reports.pages import counted, duration, render
 
-# The exchange finds the student, and the attempt that a page is about, by these.
 # nbgrader publishes a page only with these beside it.
 COPIED = (TIMESTAMP_FILE, SECRET_FILE)
 
@@ -33,13 +37,12 @@ def write_feedback(
     not_graded: Callable[[str], None] = lambda _: None,
 ) -> list[Path]:
     """Write the pages of all graded work. `not_graded` is told whose is new, changed or held."""
-    assignment = released(course, name)
+    writer = PageWriter(course, released(course, name))
     handed_in = set(with_work(course, name))
     if absent := sorted(set(students) - handed_in):
         raise GraderError(
             f"there is no submission of {name} by {absent[0]!r}.\nCheck the student id."
         )
-    mistakes = None
     written = []
     with lock(course, name):
         for grade in read_grades(course, name, students):
@@ -47,8 +50,7 @@ def write_feedback(
             if grade.status in (Status.NOT_GRADED, Status.HELD):
                 not_graded(grade.student)
             elif grade.student in handed_in and grade.status is not Status.EXCUSED:
-                mistakes = mistakes or known_mistakes(course, assignment)
-                pages = dict(_pages(course, assignment, grade, mistakes))
+                pages = dict(writer.pages(grade))
             written += _replace_pages(course, name, grade.student, pages)
     return written
 
@@ -61,54 +63,87 @@ def group_pages(
     It has no deadline, late penalty or adjustment, since those are each member's own.
     """
     if students:
-        assignment = released(course, name)
-        mistakes = known_mistakes(course, assignment)
+        writer = PageWriter(course, released(course, name))
         for grade in read_grades(course, name, students):
             entry = replace(grade.entry, adjustment=0, adjustment_reason="")
             common = replace(grade, entry=entry, penalty=0, timing=Timing())
-            for notebook, page in _pages(course, assignment, common, mistakes, is_shared=True):
+            for notebook, page in writer.pages(common, is_shared=True):
                 yield grade.student, notebook, page
 
 
-def _pages(
-    course: Course,
-    assignment: Assignment,
-    grade: Grade,
-    mistakes: Mistakes,
-    *,
-    is_shared: bool = False,
-) -> Iterator[tuple[str, bytes]]:
-    reveal = course.settings(Grader).reveal_hidden
-    work = load_work(course, assignment, grade.student)
-    scores = grade.result.scores if grade.result else ()
-    by_cell = {(score.notebook, score.grade_id): score for score in scores}
-    named = mistakes.diagnose(scores)
-    for name, release in assignment.release.items():
-        released_cells = release.by_grade_id()
-        outcomes = {}
-        for mark in grade.cells:
-            if mark.notebook == name:
-                cell, key = released_cells[mark.grade_id], (name, mark.grade_id)
-                test = assignment.tests[name].get(mark.grade_id, "") if reveal else cell.source
-                outcomes[mark.grade_id] = Outcome(
-                    mark, by_cell.get(key), named.get(key, ""), test if cell.is_test else ""
-                )
-        page = render(
-            "feedback.html",
-            course=course.course_id,
-            assignment=assignment,
-            notebook=name,
-            grade=grade,
-            is_shared=is_shared,
-            waiting=sum(mark.points for mark in grade.cells if mark.needs_marking),
-            timing=_timing(course, grade),
-            unreadable=work.unreadable.get(name, ""),
-            is_there=name in work.notebooks,
-            repairs=work.repairs,
-            sections=_sections(assignment, work, name, outcomes),
-            reveal=reveal,
+class PageWriter:
+    """Holds what the pages of one class have in common."""
+
+    def __init__(self, course: Course, assignment: Assignment) -> None:
+        self.course, self.assignment = course, assignment
+        self.reveal = course.settings(Grader).reveal_hidden
+        self.notes = read_notes(course, assignment.name)
+        self.schedule = schedule_of(course, assignment.name)
+        self.names = names_made(assignment)
+        now = datetime.now(UTC).replace(tzinfo=None, second=0, microsecond=0)
+        self.now = clock.show_time(course, now)
+
+    @cached_property
+    def mistakes(self) -> Mistakes:
+        return known_mistakes(self.course, self.assignment)
+
+    def pages(self, grade: Grade, *, is_shared: bool = False) -> Iterator[tuple[str, bytes]]:
+        course, assignment = self.course, self.assignment
+        work = load_work(course, assignment, grade.student)
+        outcomes = list(self._outcomes(grade))
+        most = (
+            self.schedule.penalty(grade.student, grade.points, grade.submitted, grade.timing)
+            if grade.submitted
+            else 0
         )
-        yield name, page
+        is_void = most >= grade.points > 0
+        for name in assignment.release:
+            own = {each.mark.grade_id: each for each in outcomes if each.mark.notebook == name}
+            page = render(
+                "feedback.html",
+                course=course.course_id,
+                assignment=assignment,
+                notebook=name,
+                file=work.paths.get(name, ""),
+                grade=grade,
+                is_shared=is_shared,
+                is_void=is_void,
+                waiting=sum(cell.points for cell in grade.cells if cell.needs_marking),
+                timing=_timing(course, grade),
+                rule=self._late_rule(grade),
+                written=self.now,
+                unreadable=work.unreadable.get(name, ""),
+                is_there=name in work.notebooks,
+                repairs=work.repairs,
+                sections=_sections(assignment, work, name, own),
+                reveal=self.reveal,
+            )
+            yield name, page
+
+    def _outcomes(self, grade: Grade) -> Iterator[Outcome]:
+        scores = grade.result.scores if grade.result else ()
+        by_cell = {score.key: score for score in scores}
+        named, notes = self.mistakes.diagnose(scores), self.notes.of(grade)
+        blamed = slips(scores, self.names)
+        cells = {name: each.by_grade_id() for name, each in self.assignment.release.items()}
+        for mark in grade.cells:
+            key, cell = mark.key, cells[mark.notebook][mark.grade_id]
+            test = self.assignment.text(mark.notebook, cell) if self.reveal else cell.source
+            said = notes.get(key, Notes())
+            yield Outcome(
+                mark=mark,
+                score=by_cell.get(key),
+                mistake=said.mistake or named.get(key, ""),
+                test=test if cell.is_test else "",
+                notes=said,
+                slips=blamed.get(key, {}),
+            )
+
+    def _late_rule(self, grade: Grade) -> str:
+        closes = grade.timing.closes
+        if grade.submitted and closes and self.schedule.is_closed(grade.submitted, grade.timing):
+            return f"no points after {clock.show_time(self.course, closes)}"
+        return str(grade.late_policy)
 
 
 def _sections(
