@@ -83,7 +83,8 @@ results = sa.Table(
 invitations = sa.Table(
     "grader_invitation",
     OURS,
-    *(sa.Column(name, sa.Text, primary_key=True) for name in ("assignment", "student", "partner")),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in ("assignment", "student")),
+    sa.Column("partner", sa.Text, primary_key=True, info={"is_student": True}),
 )
 members = sa.Table(
     "grader_member",

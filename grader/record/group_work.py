@@ -13,6 +13,7 @@ from grader.gradebook import database
 from grader.gradebook.entries import Entry, read_entries
 from grader.gradebook.groups import Group, GroupWork, groups_in
 from grader.gradebook.outline import read_outline
+from grader.record.handed_back import allowance
 from grader.record.result import HoldKind
 from grader.repair.submission import read_submission
 
@@ -58,13 +59,14 @@ def sender_of(course: Course, name: str, student: str) -> str:
 
 
 def _version(course: Course, name: str, student: str) -> Version:
+    folder = course.folder("submitted", name, student)
     try:
-        files = read_submission(course.folder("submitted", name, student), course.ignore).files
+        work = read_submission(folder, course.ignore, allowance(course, name))
     except OSError:  # Grading reports it.
         return Version(student, None, student)
     own = (
         [f"{path}\0{len(data)}\0".encode(), data]
-        for path, data in sorted(files.items())
+        for path, data in sorted(work.files.items())
         if path not in RECORD_FILES
     )
-    return Version(student, read_timestamp(files.get(TIMESTAMP_FILE, b"")), digest(own))
+    return Version(student, read_timestamp(work.files.get(TIMESTAMP_FILE, b"")), digest(own))

@@ -8,8 +8,9 @@ from math import isfinite
 
 from grader.course.config import Course
 from grader.errors import GraderError
+from grader.gradebook import marking_tables
 from grader.gradebook.database import Connection, NoGradebook
-from grader.gradebook.entries import read_entries
+from grader.gradebook.entries import Entry, read_entries
 from grader.gradebook.groups import (
     Group,
     groups_in,
@@ -17,8 +18,10 @@ from grader.gradebook.groups import (
     save_groups,
     save_invitations,
 )
-from grader.gradebook.outline import read_outline
+from grader.gradebook.marking_tables import Data
+from grader.gradebook.outline import Key, read_outline
 from grader.record.grades import read_grades
+from grader.record.proof import own_result
 from grader.record.transactions import Edit, editing, pages, transaction
 
 LONGEST_TEXT = 200
@@ -135,8 +138,10 @@ def regroup(
     save_invitations(
         edit.connection, name, (pair for pair in invited if not {*pair} & {*outcome.changed})
     )
+    sheets = marking_tables.read_sheets(edit.connection, edit.outline, students=touched)
     for entry in edit.entries(touched):
         student = entry.student
+        _share_sheets(edit, entry, sheets)
         edit.log("group", _described(old.get(student)), _described(new.get(student)), student)
         if entry.adjustment and student in outcome.changed:
             outcome.notes.append(f"{student} keeps the adjustment of {entry.adjustment:+g}")
@@ -210,6 +215,18 @@ def _standings(
             total = f"{grade.total:g} points" + ("" if grade.final else " so far")
             found[grade.student] = total if grade.has_score else str(grade.status)
     return found
+
+
+def _share_sheets(edit: Edit, entry: Entry, sheets: Mapping[tuple[Key, str], Data]) -> None:
+    """Give a new member the rubric items and line comments that go with the group's marks."""
+    result = own_result(entry) if sheets and entry.group and entry.work.sender else None
+    for key, (answer, _) in result.marked_on().items() if result else ():
+        members = (entry.student, *(entry.group.members if entry.group else ()))
+        fitting = [
+            own for each in members if (own := sheets.get((key, each))) and own["answer"] == answer
+        ]
+        if fitting and fitting[0] is not sheets.get((key, entry.student)):
+            marking_tables.save_sheet(edit.connection, edit.outline, key, entry.student, fitting[0])
 
 
 def _members(groups: Mapping[str, Group], student: str) -> tuple[str, ...]:

@@ -58,6 +58,8 @@ def test_a_moodle_group_is_graded_once_and_gets_one_page_under_its_own_id():
     assert "<b>3</b> / 8" in pages["1"]
     assert "Kept private." not in pages["40"] + Path("feedback/al/hw/hw.html").read_text()
     assert "Kept private." in Path("feedback/bo/hw/hw.html").read_text()
+    grader("report", "hw")
+    assert "<b>3</b> of 3" in Path("reports/hw.html").read_text()
     assert [exported("hw")["bo"][key] for key in ("group", "adjustment")] == ["A & B", "-1"]
 
 
@@ -152,7 +154,7 @@ def test_canvas_and_moodle_go_by_the_id_in_any_script():
 def test_a_roster_s_groups_are_read_as_people_type_them():
     said = roster(
         "id;Team\na;Team 1\nb; team01 \nc;1.0\nd;Die Füchse\ne;die füchse\nf;-\ng;-\nh;n/a\ni;N/A\n"
-        "j;\nk;Fuechse\n"
+        "j;\nk;Fuechse\nTotal;1\n"
     )
     assert groups() == {"Team 1": "a b c", "Die Füchse": "d e"}
     assert "k is the only one in 'Fuechse'" in said
@@ -182,6 +184,7 @@ def test_a_roster_s_groups_are_read_as_people_type_them():
         ("id,room\na,1\nb,1\n", "no column of groups"),
         ("id,group\na,1\nb,1\na,2\n", "lines 2 and 4"),
         ("id,group\na,1\nb,\nc,2\nd,\n", "merge no cells"),
+        ("id,group\na,#REF!\nb,#REF!\n", "Mend the formula"),
         ("id,group\na,0\nb,0\nc,0\nd,1\ne,1\n", "may mean no group"),
     ],
 )

@@ -1,5 +1,6 @@
 """A group's work is run once and marked once, and no change of groups moves a grade unseen."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from courses import hand_in, run
 from lms.downloads import exported, grader, mark, rows, set_due
 from nbgrader.api import Gradebook
+from reports.test_similarity import program
 
 from grader.course.config import Course
 from grader.course.roster.identity import Person
@@ -165,6 +167,21 @@ def test_a_group_without_work_is_missing_until_it_is_scored_by_hand():
     grader("mark", "paper", "ann", "--total", 5)
     grader("grade", "paper")
     assert standing() == ["5", "5"]
+
+
+def test_partners_are_never_listed_as_copies():
+    for student in ("ann", "bob"):
+        submit(student, f"{RIGHT}\n{program(1)}")
+    submit("cy", f"{RIGHT}\n{program(2)}")
+
+    def pairs():
+        grader("grade", "paper")
+        grader("report", "paper")
+        return re.search(r"Similar pairs.*?<b>(\d+)", Path("reports/paper.html").read_text())[1]
+
+    assert pairs() == "0"
+    grader("group", "paper", "bob", "--alone", "--yes")
+    assert pairs() == "1"
 
 
 def test_a_removed_folder_holds_every_member():

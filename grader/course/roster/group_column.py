@@ -19,6 +19,7 @@ NO_GROUP = re.compile(
     r"|tb[ad]|solo|alone|single|individual(ly)?|keine?( gruppe| team)?|ohne( gruppe| team)?"
     r"|allein|alleine|einzeln|einzelabgabe|k\. ?a\.?|offen"
 )
+BROKEN = re.compile(r"#(DIV/0!|[A-Z]{3,}[!?])|Err:\d+")
 DITTO = ('"', "''", "〃", "ditto", "dito", "dto.")
 LEAD_IN = re.compile(r"^(?:(?:group|gruppe|team|grp|gr|g|t|nr|no)(?![^\W\d_])|[\s#.:_-])+(?=.)")
 
@@ -54,6 +55,10 @@ def listed_groups(sheet: Sheet, rows: Mapping[str, SheetEntry], assignment: str)
     for entry in sheet.entries:
         name, line = entry.row.get(column), entry.row.line
         name = above = above if name.casefold() in DITTO else name
+        if BROKEN.fullmatch(name):
+            raise GraderError(
+                f"line {line} of {table.path} has {name} for a group.\nMend the formula there."
+            )
         if not NO_GROUP.fullmatch(name.casefold()):
             student = students[entry.person, entry.participant]
             first, first_line = names.setdefault(student, (name, line))

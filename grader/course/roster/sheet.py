@@ -26,6 +26,8 @@ HEADERS = {
 PARTICIPANT = re.compile(r"(?:participant|teilnehmer)\D{0,8}(\d+)", re.IGNORECASE)
 CANVAS_COLUMN = re.compile(r"(.*?)\s*\(\d+\)\s*")
 POINTS_POSSIBLE = "pointspossible"
+TOTALS = ("total", "totals", "grandtotal", "summe", "gesamt")
+"""What a spreadsheet's last row is called. With a name beside it, it is somebody's login."""
 NO_TIME = "-–— "
 
 Kind = Literal["Moodle", "Canvas", "generic"]
@@ -102,6 +104,9 @@ def _is_student(kind: Kind, values: dict[str, str]) -> bool:
         return bool(PARTICIPANT.fullmatch(values["id"]))
     if kind == "Canvas":
         return bool(values["id"]) and values["name"] != "Student, Test"
+    who = "".join(values[role] for role in ("login", "id", "email", "first", "last", "name"))
+    if run_together(who) in TOTALS:
+        return False
     return any(value for role, value in values.items() if role != "submitted")
 
 
