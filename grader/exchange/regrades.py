@@ -12,7 +12,8 @@ from grader.gradebook import regrade_queue, releases
 from grader.gradebook.regrade_queue import Regrade
 from grader.record import marks
 from grader.record.groups import with_partners
-from grader.record.transactions import editing, transaction
+from grader.record.published import publishing
+from grader.record.transactions import Edit, editing, transaction
 
 MOST_PER_QUESTION = 3
 
@@ -78,28 +79,36 @@ def answer(
     if regrade is None:
         raise GraderError(f"there is no request {number}.\n`grader regrades` lists them.")
     name, student, key = regrade.assignment, regrade.student, regrade.key
-    with marks.marking(course, released(course, name), student, author) as (edit, entry):
-        change = "The score stays as it was."
-        if score is not None:
+    if score is None:
+        with editing(course, name, author) as edit:
+            _close(edit, regrade, text)
+    else:
+        with marks.marking(course, released(course, name), student, author) as (edit, entry):
             if key not in entry.scores:
                 raise GraderError(f"{name} no longer has {key[1]}.\nAnswer without a score.")
             before = entry.scores[key].earned or 0
             marks.change_mark(edit, entry, key, score, None, clear=False)
-            if (after := entry.scores[key].earned or 0) != before:
-                change = f"The score went from {before:g} to {after:g}."
-        if not regrade_queue.save_answer(edit.connection, number, text, edit.author, change):
-            raise GraderError(f"request {number} has been answered already.\nNothing was changed.")
-        edit.log("regrade answer", None, text, student, edit.cell_name(key))
+            _close(edit, regrade, text, before, entry.scores[key].earned or 0)
     notice_board.post_notices(course, name, [student])
     return next(one for one in queue(course, name) if one.id == number)
+
+
+def _close(edit: Edit, regrade: Regrade, text: str, before: float = 0, after: float = 0) -> None:
+    change = f"went from {before:g} to {after:g}" if after != before else "stays as it was"
+    said = text, edit.author, f"The score {change}."
+    if not regrade_queue.save_answer(edit.connection, regrade.id, *said):
+        raise GraderError(f"request {regrade.id} has been answered already.\nNothing was changed.")
+    edit.log("regrade answer", None, text, regrade.student, edit.cell_name(regrade.key))
 
 
 def renew_feedback(course: Course, regrade: Regrade) -> None:
     from grader.reports.feedback.student_page import write_feedback
 
-    for student in with_partners(course, regrade.assignment, [regrade.student]):
-        if write_feedback(course, regrade.assignment, [student]):
-            publisher.publish_feedback(course, regrade.assignment, student)
+    name = regrade.assignment
+    with publishing(course, name) as told:
+        for student in with_partners(course, name, [regrade.student]):
+            if write_feedback(course, name, [student]):
+                told.update(publisher.publish_feedback(course, name, student).published)
 
 
 def _checked(text: str) -> str:

@@ -18,6 +18,7 @@ from grader.student.coursework import Coursework
 from grader.student.receipts import Receipt, counting, read_receipts
 from grader.student.selection import Selection, select
 
+MEND = "If it is still open in JupyterLab, save it from there. An earlier attempt still counts."
 COMPARING_SECONDS = 60
 SPARE_SECONDS = 60
 """Comparing with the last attempt ends this long before the deadline, so as to make nobody late."""
@@ -41,7 +42,7 @@ def sendable(coursework: Coursework, chosen: Collection[str] = ()) -> Selection:
     if selection.submission.refused:
         raise GraderError(selection.submission.refused)
     for name, why in _unreadable(selection):
-        raise GraderError(f"{name} cannot be read.\n{why}")
+        raise GraderError(f"{name} cannot be read.\n{why}\n{MEND}")
     if release.release and not selection.work.notebooks:
         names = " or ".join(f"{name}.ipynb" for name in release.release)
         raise GraderError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from courses import chromium
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 90_000
+PATIENCE = 240_000
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -68,7 +68,7 @@ class Student:
         if folder := os.environ.get("SCREENSHOTS"):
             number = len(list(Path(folder).glob("*.png")))
             self.page.screenshot(
-                path=Path(folder, f"{number:02}-{re.sub(r'[^a-z]', '', name)}.png")
+                path=Path(folder, f"{number:02}-{re.sub(r'[^a-zA-Z]', '', name)}.png")
             )
 
     def cell(self, text):

@@ -15,7 +15,7 @@ from hub.people import PLUG_IN, accounts, as_user, can, give, home, shared_folde
 from hub.real_hub import PASSWORD, running
 from playwright.sync_api import expect
 from serving import eventually
-from student.campus import CELLS, CUBE, DOUBLE, ONLY_FOR_TWO, RIGHT, fill_in, question
+from student.campus import CELLS, CUBE, DOUBLE, ONLY_FOR_TWO, fill_in, question
 
 from grader.course.clock import now
 
@@ -115,7 +115,8 @@ def test_submit_asks_about_a_save_as_copy(hub):
 
 def test_neither_a_cut_off_nor_an_untouched_notebook_replaces_good_work(hub):
     bens, notebook = hub.bens, home(hub.ben) / "hw/hw.ipynb"
-    fill_in(notebook, RIGHT)
+    for name, source in (("double", DOUBLE), ("cube", CUBE)):
+        bens.type_in(bens.cell(f"def {name}"), source)
     bens.submit()
     notebook.write_bytes(notebook.read_bytes()[:900])
     bens.press("Submit")
@@ -128,6 +129,8 @@ def test_neither_a_cut_off_nor_an_untouched_notebook_replaces_good_work(hub):
     bens.answer("Go back to this", "Go back")
     bens.answer("Restored", "Close")
     expect(bens.cell("def cube")).to_contain_text("x * x * x")
+    bens.press("Check")
+    expect(bens.panel).to_contain_text("2 of 2 checks pass")
 
 
 def test_check_repairs_and_outlasts_the_proxy_without_freezing_the_server(hub):

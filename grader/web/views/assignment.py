@@ -3,7 +3,7 @@
 from grader.assignment.snapshot import released_names
 from grader.course import clock
 from grader.errors import GraderError
-from grader.exchange import operations
+from grader.exchange import operations, regrades
 from grader.gradebook import releases
 from grader.record import schedule
 from grader.record.grades import read_grades
@@ -39,6 +39,7 @@ def show(request: Request) -> Response:
         now=now,
         questions=request.assignment.graded_cells if is_open else (),
         zone=clock.timezone(course),
+        asking=sum(not one.answer for one in regrades.queue(course, name)) if is_open else 0,
         later=[who for who in now.fresh or () if has_later_attempt(course, name, who)],
         jobs=[each for each in job.recent(request.site) if each.assignment == name][:5],
         troubles=Troubles.read(arrivals.troubles_file(request.site), name),
