@@ -1,6 +1,7 @@
 """Make answer cells of an assignment's modules and scripts, and test cells of its pytest files."""
 
 import ast
+import builtins
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -152,14 +153,17 @@ class _Layout:
         given = [cell.source for cell in self.notebook.cells if cell.cell_type == "code"]
         given += [*self.texts.values(), *(suite.whole for suite in self.files.suites.values())]
         imported = _import_order(given, {path: each.whole for path, each in answers.items()})
+        facts = code_facts(given)
+        tested = (facts.mentioned | facts.quoted) - vars(builtins).keys()
         for turn, path in enumerate(dict.fromkeys([*imported, *sorted(answers)])):
             whole = FilePart("module" if path in imported else "script", path)
             for place, names, (public, solved) in _exercises(
                 answers[path], self.files.asked.get(path)
             ):
                 part = replace(whole, names=names, order=(turn, place))
-                if part.is_whole and part.kind == "script":  # No test can name its variables.
-                    part = replace(part, names=tuple(sorted(code_facts([solved]).defined)))
+                if part.is_whole:  # Any other name is the solution's own business.
+                    asked = code_facts([public]).defined | (tested if path in imported else set())
+                    part = replace(part, names=tuple(name for name in names if name in asked))
                 if not names and not part.is_whole:
                     yield standing_for(part, Cell("code", public))
                 else:

@@ -56,7 +56,14 @@ def _sympy(show: Show) -> None:
     show(sympy.diff(sympy.exp(sympy.Dummy(real=True) + 1) ** 2))
 
 
+def _pytest(show: Show) -> None:
+    importlib.import_module("grader.engine.worker.pytest_session")
+    for plugin in sys.modules["_pytest.config"].default_plugins:
+        importlib.import_module(f"_pytest.{plugin}")
+
+
 REHEARSALS = {
+    "pytest": _pytest,
     "torch": _torch,
     "sympy": _sympy,
     "numpy": _numpy,
