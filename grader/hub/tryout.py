@@ -53,7 +53,7 @@ class TrialHub:
         table = "\n".join(f"  {name:{width}}  {password}" for name, password in users)
         return (
             f"The hub is at {self.url}\n\n{table}\n\n"
-            "Students: Nbgrader > Assignment List. `grader release ASSIGNMENT` puts one there.\n"
+            "Students: the Assignments panel. `grader release ASSIGNMENT` puts one there.\n"
             f"{STAFF}: the course is at {self.url}/services/{self.course_id}/\n\n"
             "This hub is for trying, not for a class: all its users share your Unix account, so\n"
             "each can read the solutions and the others' work. Ctrl+C stops it."

@@ -14,7 +14,7 @@ from grader.panel.catalogue import Catalogue
 from grader.panel.jobs import Job, Jobs
 from grader.panel.outcome import Outcome, Question, dialog, message
 from grader.student import editions, teamwork
-from grader.student.check_run import remember, run_checks
+from grader.student.check_run import is_foreign, remember, run_checks, run_validate
 from grader.student.coursework import Coursework
 from grader.student.receipts import read_receipts, receipt_line
 from grader.student.review import review, sendable
@@ -89,6 +89,11 @@ def check(press: Press) -> Outcome:
         if earlier.doing == "Checking":
             earlier.stop.set()
     job.doing, job.stop_label, job.failure = "Checking", "Stop", "Not checked"
+    if is_foreign(coursework.release_folder(renew=True)):
+        said = run_validate(coursework, job.stop)
+        return Outcome(
+            question=Question("Checked", dialog("output", said), cancel="Close") if said else None
+        )
     selection = press.selection()
     for name, why in selection.work.unreadable.items():
         raise GraderError(f"{selection.picked.get(name, name)} cannot be read.\n{why}")

@@ -14,8 +14,8 @@ from grader.panel.catalogue import Catalogue, Key
 from grader.panel.jobs import Job, Jobs
 from grader.panel.outcome import templates
 from grader.student import editions
-from grader.student.check_run import REPORTS, known_report, report_key
-from grader.student.coursework import Coursework
+from grader.student.check_run import REPORTS, is_foreign, known_report, report_key
+from grader.student.coursework import FETCHED, Coursework
 from grader.student.progress import QuestionState, question_states
 from grader.student.receipts import Receipt, counting, read_receipts, receipt_line
 from grader.student.selection import select, stray_notebooks
@@ -139,7 +139,7 @@ class Cards:
         release, cache = coursework.release_folder(), coursework.cache
         records = (
             cache / REPORTS / coursework.name / "last",
-            cache / editions.FETCHED / coursework.name,
+            cache / FETCHED / coursework.name,
         )
         stamp = _stamp([coursework.folder, *records, *stray_notebooks(coursework)], release)
         if key not in self._known or self._known[key][0] != stamp:
@@ -151,7 +151,7 @@ class Cards:
 
 
 def _read(coursework: Coursework, release: Path | None) -> Work:
-    if not release:
+    if not release or is_foreign(release):
         return Work(files=_notebooks(coursework))
     selection = select(coursework, handed_out(release, coursework.ignore))
     work, given = selection.work, selection.release

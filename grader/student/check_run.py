@@ -5,6 +5,7 @@ The student's server stays responsive, and a check can be stopped at any moment.
 
 import hashlib
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from threading import Event
 
 import msgspec
 
+from grader.assignment.snapshot import read_course_notebook
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.record.result import CellScore
@@ -69,13 +71,40 @@ def run_checks(
     with tempfile.TemporaryDirectory(prefix="grader-check-") as name:
         scratch = Path(name)
         (scratch / "order").write_bytes(pickle.dumps(order))
-        with (scratch / "errors").open("wb") as errors:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, scratch],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-            )
+        ended = _run([__name__, scratch], stop, until)
+        if not ended:
+            return None
+        if ended[0]:
+            raise GraderError(f"The checks could not be run.\n{ended[1].strip()[-500:]}")
+        scores = msgspec.msgpack.decode(
+            (scratch / "scores").read_bytes(), type=tuple[CellScore, ...]
+        )
+    report = Report(report_key(selection), scores)
+    remember(coursework, report, report.key)
+    return report
+
+
+def is_foreign(folder: Path | None) -> bool:
+    """Whether a release is in another language, as those of the hub's other courses may be."""
+    notebooks = folder.glob("*.ipynb") if folder else ()
+    return any(read_course_notebook(path).language != "python" for path in notebooks)
+
+
+def run_validate(coursework: Coursework, stop: Event) -> str:
+    """What `nbgrader validate` says of the folder's notebooks. Empty if it was stopped."""
+    ended = _run(
+        ["nbgrader", "validate", "--quiet", *sorted(coursework.folder.glob("*.ipynb"))], stop
+    )
+    return re.sub(r"\x1b\[[0-9;]*m", "", ended[1])[-20_000:] if ended else ""
+
+
+def _run(
+    arguments: list[str | Path], stop: Event, until: float = float("inf")
+) -> tuple[int, str] | None:
+    """Run a module. Returns its exit status and output, or None if it was ended."""
+    with tempfile.TemporaryFile() as output:
+        command = [sys.executable, "-P", "-m", *arguments]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         try:
             while process.poll() is None:
                 if stop.wait(0.05) or time.monotonic() > until:
@@ -83,15 +112,8 @@ def run_checks(
         finally:
             process.kill()
             process.wait()
-        if process.returncode:
-            said = (scratch / "errors").read_text(errors="replace").strip()
-            raise GraderError(f"The checks could not be run.\n{said[-500:]}")
-        scores = msgspec.msgpack.decode(
-            (scratch / "scores").read_bytes(), type=tuple[CellScore, ...]
-        )
-    report = Report(report_key(selection), scores)
-    remember(coursework, report, report.key)
-    return report
+        output.seek(0)
+        return process.returncode, output.read().decode(errors="replace")
 
 
 def _serve(scratch: Path) -> None:

@@ -17,6 +17,8 @@ from grader.exchange.mailbox import Mailbox, copy_path, is_shut
 from grader.exchange.notices import Notice
 from grader.files import replace_folder
 
+FETCHED = ".fetched"
+"""The folder of the cache that records each release as it was fetched."""
 RELEASES = ".releases"
 """The folder of the cache with copies of releases that cannot be read where they are."""
 

@@ -20,11 +20,10 @@ from grader.grading.self_check import handed_out
 from grader.notebook.document import Cell, Notebook
 from grader.repair.alignment import align
 from grader.repair.locked_cells import is_as_released
-from grader.student.coursework import Coursework
+from grader.student.coursework import FETCHED, Coursework
 from grader.student.selection import Selection, located, notebooks_of
 
 FORMAT = 1
-FETCHED = ".fetched"
 
 
 class Edition(msgspec.Struct, frozen=True):
@@ -90,7 +89,9 @@ def update(coursework: Coursework, selection: Selection) -> Path:
     for path, data in release.files.items():
         target = coursework.folder / path
         is_edited = target.is_file() and _digest(target.read_bytes()) != old.files.get(path)
-        if not is_edited or path == VISIBLE_FILE:
+        # Where nothing tells whether the student edited it, only code is likely to be theirs.
+        is_theirs = is_edited and (path in old.files or path.endswith(".py"))
+        if not is_theirs or path == VISIBLE_FILE:
             write_whole(target, data)
     Edition.of(release).save(coursework)
     return backup

@@ -18,7 +18,7 @@ from grader.notebook.parse import MAX_BYTES
 from grader.repair.candidates import Candidate, candidates
 from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission, read_submission
-from grader.student.coursework import Coursework
+from grader.student.coursework import FETCHED, Coursework
 
 MOST_STRAYS = 10
 STRAY_RESEMBLANCE = 0.6
@@ -110,7 +110,9 @@ def stray_notebooks(coursework: Coursework) -> list[Path]:
     newest = max((time for time, _ in _saved(folder, "*.ipynb")), default=0)
     deeper = (each for each in _saved(home, "[!.]*/*.ipynb") if each[0] > newest)
     found = sorted([*_saved(home, "*.ipynb"), *deeper], reverse=True)
-    return [path for _, path in found if path.parent != folder][:MOST_STRAYS]
+    fetched = coursework.cache.parent.glob(f"*/{FETCHED}/*")
+    assignments = {folder, *(home / record.name for record in fetched)}
+    return [path for _, path in found if path.parent not in assignments][:MOST_STRAYS]
 
 
 def _saved(folder: Path, pattern: str) -> Iterator[tuple[int, Path]]:

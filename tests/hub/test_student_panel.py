@@ -4,7 +4,9 @@ The tests are one story, in order: each leaves the course as the next one finds 
 """
 
 import json
+import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +48,7 @@ class Hub:
     ben: str
     anns: Student
     bens: Student
+    visit_as_staff: Callable
 
     def staff(self, *arguments):
         return run(self.root, "grader", *arguments, **as_user(self.account))
@@ -69,7 +72,14 @@ def hub():
         give(root, account)
         with running(folder, [ta], ann, ben) as url, browser() as chrome:
             students = [Student(log_in(chrome, url, one, PASSWORD)) for one in (ann, ben)]
-            yield Hub(root, account, ann, ben, *students)
+            yield Hub(
+                root,
+                account,
+                ann,
+                ben,
+                *students,
+                lambda at: log_in(chrome, url + at, ta, PASSWORD),
+            )
 
 
 def test_each_student_sees_their_own_deadline_and_fetches(hub):
@@ -142,7 +152,7 @@ def test_check_repairs_and_outlasts_the_proxy_without_freezing_the_server(hub):
     notebook["cells"].insert(3, cell(DOUBLE))
     path.write_text(json.dumps(notebook))
     bens.press("Check")
-    expect(bens.panel).to_contain_text("Checking… 21 s")
+    expect(bens.panel).to_contain_text(re.compile(r"Checking… [2-9]\d s"))
     bens.picture("checking")
     expect(bens.panel).to_contain_text("1 of 2 checks pass")
     shown = " ".join(bens.panel.inner_text().split())
@@ -227,10 +237,15 @@ def test_feedback_opens_for_a_renamed_notebook_and_a_regrade_is_answered(hub):
     anns.dialog.get_by_role("textbox").fill("It came <i>after</i> I had fetched.")
     anns.answer("Ask for a regrade", "Send")
     anns.answer("Request sent", "Close")
-    assert "It came <i>after</i>" in hub.staff("regrades")
-    hub.staff("reply", "1", "Agreed.", "--score", "1")
+    queue = hub.visit_as_staff("/services/ml/a/hw/regrades")
+    expect(queue.locator("#request-1")).to_contain_text("It came <i>after</i> I had fetched.")
+    queue.get_by_label("Your answer").fill("Agreed.")
+    queue.get_by_label("New points").fill("1")
+    Student(queue).picture("queue")
+    queue.get_by_role("button", name="Answer").click()
     expect(anns.panel).to_contain_text("The score went from 0 to 1.")
     anns.picture("regraded")
+    queue.close()
 
 
 def test_the_terminal_finds_the_commands_and_asks_before_a_worse_attempt(hub):

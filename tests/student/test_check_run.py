@@ -55,3 +55,13 @@ def test_an_endless_loop_can_be_stopped_and_keeps_nobody_from_submitting(ann):
     ann.press("stop", job=job.id)
     assert not finished(job).question and "Checking" not in ann.text()
     assert not any(process.is_running() for process in started)
+
+
+def test_an_assignment_in_another_language_goes_to_nbgraders_validate(course, ann):
+    for path in (ann.notebook, course.exchange / "test/outbound/hw/hw.ipynb"):
+        notebook = json.loads(path.read_text())
+        notebook["metadata"]["kernelspec"]["language"] = "hy"
+        path.write_text(json.dumps(notebook))
+    assert "only Python" not in ann.text()
+    assert "did not provide a response" in ann.press("check").question.html
+    assert "receipt" in ann.submit()
