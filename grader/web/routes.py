@@ -11,6 +11,7 @@ from grader.web.request import View
 from grader.web.views import (
     assignment,
     course,
+    differences,
     groups,
     job_pages,
     marking,
@@ -72,7 +73,8 @@ ROUTES: dict[str, dict[str, View]] = {
     "a/{name}/mark/{notebook}/{cell}/answer": {"GET": marking.answer},
     "a/{name}/mark/{notebook}/{cell}/pulse": {"GET": marking.pulse},
     "a/{name}/mark/{notebook}/{cell}/notebook": {"GET": marking.notebook},
-    "a/{name}/mark/{notebook}/{cell}/differences": {"GET": marking.differences},
+    "a/{name}/mark/{notebook}/{cell}/differences": {"GET": differences.show},
+    "a/{name}/mark/{notebook}/{cell}/outputs": {"POST": marking.make_outputs},
     "a/{name}/mark/{notebook}/{cell}/save": {"POST": marking.save},
     "a/{name}/mark/{notebook}/{cell}/rubric": {"POST": marking.change_rubric},
     "a/{name}/mark/{notebook}/{cell}/reword": {"POST": marking.reword},

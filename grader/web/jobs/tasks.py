@@ -14,6 +14,7 @@ from grader.course.lock import lock
 from grader.errors import GraderError
 from grader.exchange import operations
 from grader.grading.batch import grade_class, settle_holds
+from grader.grading.outputs import make_outputs
 from grader.record.grades import read_grades
 from grader.record.groups import with_work
 from grader.record.published import publishing
@@ -104,6 +105,12 @@ def grade(work: Work, students: Sequence[str] = (), force: bool = False) -> None
     work.listing("Tests that the solution itself fails", batch.solution_fails, "warn")
     failed = (f"{who}: {why}" for who, why in sorted(batch.failed.items()))
     work.listing("Not graded, through no fault of theirs. Grade again.", failed, "bad")
+
+
+def outputs(work: Work, students: Sequence[str]) -> None:
+    work.doing("Running the notebooks in full")
+    made = make_outputs(work.course, work.name, students, progress=work.progress)
+    work.tell(f"Made the outputs of {counted(len(made), 'notebook')}.")
 
 
 def settle(work: Work, students: Sequence[str], choice: str) -> None:

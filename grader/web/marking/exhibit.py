@@ -4,19 +4,23 @@ Nothing in it runs, and it loads nothing.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import log
 
 from markupsafe import Markup
 
 from grader.assignment.graded_cells import HEADING, GradedCell
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
-from grader.notebook.document import Cell
+from grader.grading.staff_notebook import LACKS_OUTPUTS
+from grader.notebook.document import Cell, Notebook
 from grader.notebook.parse import Unreadable, read_notebook
 from grader.notebook.pictures import is_picture
+from grader.record.marking.rubric import model_answer
 from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports import markup
 from grader.reports.feedback import outputs
@@ -24,6 +28,8 @@ from grader.reports.feedback import outputs
 MOST_CELLS = 500
 MOST_SOURCES = 4
 """Cells whose outputs are shown beside an answer."""
+STEM = re.compile(r"(?<![^\W_])([^\W\d_]{4,5})")
+TITLE = re.compile(r"\A[-*\s]*#+ .*")
 FIGURE = re.compile(r"\d+\.\d{2,}")
 
 
@@ -50,23 +56,35 @@ class Exhibit:
         return found.cells if found else ()
 
     @cached_property
+    def run(self) -> Notebook:
+        """As grading left it."""
+        folder = self.course.folder("autograded", self.assignment.name, self.student)
+        with suppress(OSError, Unreadable):
+            return read_notebook((folder / f"{self.notebook}.ipynb").read_bytes())
+        return Notebook(())
+
+    @cached_property
+    def has_saved_outputs(self) -> bool:
+        return any(cell.outputs for cell in self.saved)
+
+    @property
+    def lacks_outputs(self) -> bool:
+        """Whether another run would give more to show."""
+        return not self.has_saved_outputs and bool(self.run.metadata.get(LACKS_OUTPUTS))
+
+    @cached_property
     def cells(self) -> Sequence[Cell]:
         """With the outputs that the student saved and wrote about, or else those of our run."""
-        folder = self.course.folder("autograded", self.assignment.name, self.student)
-        if all(cell.outputs for cell in self.saved if cell.cell_type == "code"):
+        if self.has_saved_outputs or self.lacks_outputs:
             return self.saved
-        with suppress(OSError, Unreadable):
-            run = read_notebook((folder / f"{self.notebook}.ipynb").read_bytes()).cells
-            made = {cell.grade_id or cell.source: cell for cell in run}
-            return [
-                replace(cell, outputs=ours.outputs)
-                if (ours := made.get(cell.grade_id or cell.source))
-                and not cell.outputs
-                and (cell.is_locked or ours.source == cell.source)
-                else cell
-                for cell in self.saved
-            ]
-        return self.saved
+        made = {cell.grade_id or cell.source: cell for cell in self.run.cells}
+        return [
+            replace(cell, outputs=ours.outputs)
+            if (ours := made.get(cell.grade_id or cell.source))
+            and (cell.is_locked or ours.source == cell.source)
+            else cell
+            for cell in self.saved
+        ]
 
     @cached_property
     def given(self) -> set[str]:
@@ -102,26 +120,54 @@ class Exhibit:
         return [self.show(cell) for cell in own if cell.source.strip()][:MOST_CELLS]
 
     def evidence(self, graded: GradedCell, answer: str) -> list[Markup]:
-        """The outputs that have a figure which the answer quotes, and the nearest ones above it."""
-        place = next((n for n, c in enumerate(self.cells) if c.grade_id == graded.grade_id), 0)
-        above = [(n, c) for n, c in enumerate(self.cells[: place + 1]) if not c.is_test]
+        """The outputs that an answer speaks of. Of code, they are its own."""
         if is_code(self.assignment, graded):
-            own = (cell for _, cell in above if cell.grade_id in graded.answer_ids)
+            own = (cell for cell in self.cells if cell.grade_id in graded.answer_ids)
             return [part for cell in own for part in outputs.shown(cell.outputs)]
-        quoted, nearest = set(FIGURE.findall(answer)), list[int]()
-        for n, cell in reversed(above[:-1]):
-            starts_section = cell.source in self.given and cell.cell_type == "markdown"
-            if nearest and starts_section and HEADING.search(cell.source):
-                break
-            nearest += [n] * bool(cell.outputs)
-        quoting = [n for n, cell in above if quoted and quoted & _figures(cell)]
-        chosen = list(dict.fromkeys([*nearest[:2], *reversed(quoting), *nearest]))[:MOST_SOURCES]
+        subject = f"{asked(self.assignment, graded)} {model_answer(self.assignment, graded)}"
+        sources, in_section = self._sources(graded)
+        quoted = set(FIGURE.findall(answer))
+        quoting = [n for n in reversed(sources) if quoted & _figures(self.cells[n])]
+        likely = in_section[::-1] or _best_fitting(sources, subject)
+        chosen = list(dict.fromkeys([*likely[:2], *quoting[:2], *likely]))[:MOST_SOURCES]
         return [part for n in sorted(chosen) for part in outputs.shown(self.cells[n].outputs)]
+
+    def _sources(self, graded: GradedCell) -> tuple[dict[int, str], list[int]]:
+        """The cells with outputs above an answer, with their words, and those in its section."""
+        sources, in_section, heading, intro = dict[int, str](), list[int](), "", ""
+        for n, cell in enumerate(self.cells[:MOST_CELLS]):
+            if cell.grade_id == graded.grade_id:
+                break
+            if cell.cell_type == "markdown" and cell.source in self.given:
+                intro = cell.source
+                if headings := HEADING.findall(intro):
+                    heading, in_section = headings[-1], []
+            elif cell.outputs and not cell.is_test:
+                sources[n] = f"{heading} {intro} {cell.source[:2000]} {_printed(cell)[:2000]}"
+                in_section.append(n)
+        return sources, in_section
+
+
+def _best_fitting(sources: Mapping[int, str], subject: str) -> list[int]:
+    """Those that share the most rare words with the question, or else the nearest."""
+    stems = {n: set(STEM.findall(text.lower())) for n, text in sources.items()}
+    having = Counter(stem for own in stems.values() for stem in own)
+    wanted = set(STEM.findall(subject.lower()))
+    fit = {
+        n: sum(log(len(stems) / having[stem]) for stem in own & wanted) / (1 + len(own)) ** 0.25
+        for n, own in stems.items()
+    }
+    ranked = sorted(fit, key=lambda n: (-fit[n], -n))
+    return ranked[:1] + [n for n in ranked[1:] if fit[n] > 0.6 * fit[ranked[0]]]
+
+
+def _printed(cell: Cell) -> str:
+    texts = (each.get("text") or each.get("data", {}).get("text/plain") for each in cell.outputs)
+    return " ".join(str(text)[:20_000] for text in texts if text)
 
 
 def _figures(cell: Cell) -> set[str]:
-    texts = (each.get("text") or each.get("data", {}).get("text/plain") for each in cell.outputs)
-    return {figure for text in texts for figure in FIGURE.findall(str(text)[:20_000])}
+    return set(FIGURE.findall(_printed(cell)))
 
 
 def is_code(assignment: Assignment, graded: GradedCell) -> bool:
@@ -129,19 +175,16 @@ def is_code(assignment: Assignment, graded: GradedCell) -> bool:
     return any(cells[each].cell_type == "code" for each in graded.answer_ids)
 
 
-def prompt(assignment: Assignment, graded: GradedCell) -> Markup:
+def asked(assignment: Assignment, graded: GradedCell) -> str:
     """What the student was asked: the text right above the answer, or a task's own."""
     cells, texts = assignment.release[graded.notebook].cells, list[str]()
     first = (*graded.answer_ids, graded.grade_id)[0]
     place = next(n for n, cell in enumerate(cells) if cell.grade_id == first)
     if cells[place].is_task:
-        return markup.markdown(cells[place].source)
+        return cells[place].source
     for cell in reversed(cells[:place]):
         is_text = cell.cell_type == "markdown" and not cell.is_answer
         texts += [cell.source] * is_text
         if cell.is_graded or (texts and not is_text) or (is_text and HEADING.search(cell.source)):
             break
-    text = "\n\n".join(reversed(texts)).lstrip("-* \n") if texts else ""
-    return markup.markdown(
-        HEADING.sub("", text) if HEADING.match(text) else "\n\n".join(texts[::-1])
-    )
+    return TITLE.sub("", "\n\n".join(reversed(texts)))

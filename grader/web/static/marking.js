@@ -25,7 +25,36 @@ async function load(query) {
   prepareLines();
   render();
   fitFigures();
+  awaitOutputs(current);
   return true;
+}
+
+let outputsJob = null;
+
+/** Grading skips what no score depends on. A job makes it, starting with the open answer. */
+async function awaitOutputs(opened) {
+  const note = document.querySelector(".evidence > [data-lacking]");
+  if (!note) return;
+  try {
+    const job = await (outputsJob ??= post(`${question.url}/outputs`, { id: opened.id }));
+    while (opened === current) {
+      const { state } = await call(`${job.location}/state`);
+      const { html } = await ask("answer", { id: opened.id });
+      const made = element("div", { innerHTML: html }).querySelector(":scope > .evidence");
+      if (opened !== current) return;
+      if (!made?.querySelector(":scope > [data-lacking]")) {
+        note.parentElement.replaceWith(made ?? "");
+        return fitFigures();
+      }
+      if (state !== "running") {
+        return note.replaceChildren("The student saved no outputs, and ", element("a", { href: job.location }, "none were made"), ".");
+      }
+      await new Promise((later) => setTimeout(later, 1500));
+    }
+  } catch (failure) {
+    outputsJob = null;
+    note.innerHTML = failure.html;
+  }
 }
 
 /** Shrink the figures until the outputs need no scrolling, as far as they stay legible. */

@@ -1,6 +1,7 @@
 """The marking screen, and what its script asks for."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -22,38 +23,17 @@ from grader.record.result import Status
 from grader.record.submitted_work import load_work
 from grader.record.transactions import read_schedule, transaction
 from grader.reports import markup
+from grader.web.jobs import tasks
+from grader.web.jobs.job import recent
 from grader.web.layout import sentence
-from grader.web.marking.exhibit import Exhibit, is_code, prompt
+from grader.web.marking.exhibit import Exhibit, asked, is_code
 from grader.web.marking.pile import Pile, alias
 from grader.web.request import NotFound, Request, Response, as_json
+from grader.web.views.subject import graded_cell, pile_of, question_of, student_of
 
 MOST_COMMENTS = 100
+OUTPUTS = "Make the outputs"
 Data = dict[str, Any]
-
-
-def graded_cell(request: Request) -> GradedCell:
-    key = request.parts["notebook"], request.parts["cell"]
-    if cell := next((c for c in request.assignment.graded_cells if c.key == key), None):
-        return cell
-    raise NotFound(f"{request.name} has no question {key[1]!r}.\nStart from the assignment's page.")
-
-
-def _question(request: Request) -> Question:
-    return Question(request.course, request.assignment, graded_cell(request))
-
-
-def _pile(request: Request, question: Question, *, anew: bool = False) -> Pile:
-    pile = request.site.piles.setdefault((request.name, question.cell.key), Pile())
-    if anew or not pile.students:
-        pile.gather(question)
-    return pile
-
-
-def _student(request: Request, question: Question) -> str:
-    for anew in (False, True):
-        if student := _pile(request, question, anew=anew).aliases.get(request.text("id")):
-            return student
-    raise NotFound("this answer is not there any more.\nReload the page.")
 
 
 def start(request: Request) -> Response:
@@ -80,7 +60,7 @@ def screen(request: Request) -> Response:
         "marking/screen.html",
         cell=cell,
         cells=assignment.graded_cells,
-        prompt=prompt(assignment, cell),
+        prompt=markup.markdown(asked(assignment, cell)),
         model=(markup.highlighted if as_code else markup.markdown)(model) if model else "",
         is_code=as_code,
     )
@@ -88,9 +68,9 @@ def screen(request: Request) -> Response:
 
 def answer(request: Request) -> Response:
     """The answer `id`, or the one that `go` leads to from there: next, previous or unmarked."""
-    question, go = _question(request), request.text("go")
-    pile = _pile(request, question, anew=request.flag("anew"))
-    here = _student(request, question) if request.flag("id") else ""
+    question, go = question_of(request), request.text("go")
+    pile = pile_of(request, question, anew=request.flag("anew"))
+    here = student_of(request, question) if request.flag("id") else ""
     if go == "unmarked":
         if found := _next_unmarked(request, question, pile, here):
             return as_json(found)
@@ -213,8 +193,8 @@ def _progress(request: Request, question: Question, pile: Pile, student: str = "
 
 def pulse(request: Request) -> Response:
     """What colleagues may have changed. It also renews the tab's hold on its answer."""
-    question = _question(request)
-    pile = _pile(request, question)
+    question = question_of(request)
+    pile = pile_of(request, question)
     student = pile.aliases.get(request.text("id"), "")
     if student:
         pile.sit(request.text("tab"), request.user, student)
@@ -229,10 +209,23 @@ def pulse(request: Request) -> Response:
 
 
 def notebook(request: Request) -> Response:
-    question = _question(request)
-    exhibit = _exhibit(request, question, _student(request, question))
+    question = question_of(request)
+    exhibit = _exhibit(request, question, student_of(request, question))
     here = (*question.cell.answer_ids, question.cell.grade_id)[0]
     return as_json({"html": request.html("marking/notebook.html", exhibit=exhibit, here=here)})
+
+
+def make_outputs(request: Request) -> Response:
+    """In the order of the pile, from the open answer on."""
+    question = question_of(request)
+    students, here = pile_of(request, question).students, student_of(request, question)
+    for job in recent(request.site):
+        if (job.state, job.title, job.assignment) == ("running", OUTPUTS, request.name):
+            return request.done(location=request.url("jobs", job.id))
+    place = students.index(here) if here in students else 0
+    return request.start(
+        OUTPUTS, partial(tasks.outputs, students=students[place:] + students[:place])
+    )
 
 
 def _decoded(request: Request, key: str, kind: Any) -> Any:
@@ -243,20 +236,20 @@ def _decoded(request: Request, key: str, kind: Any) -> Any:
 
 
 def save(request: Request) -> Response:
-    question = _question(request)
-    student, wanted = _student(request, question), _decoded(request, "marking", Marking)
+    question = question_of(request)
+    student, wanted = student_of(request, question), _decoded(request, "marking", Marking)
     try:
         # The screen says of each answer whether its grade is published, before any key is pressed.
         with guard.guarding(False):
             saved = question.save(student, request.text("version"), wanted, request.user)
     except Conflict as conflict:
         return as_json({"error": sentence(conflict)}, 409)
-    progress = _progress(request, question, _pile(request, question), student)
+    progress = _progress(request, question, pile_of(request, question), student)
     return as_json(_state(saved) | {"progress": progress})
 
 
 def change_rubric(request: Request) -> Response:
-    question = _question(request)
+    question = question_of(request)
     if "from_full" in request.fields:
         return as_json({"moved": question.start_from(request.flag("from_full"), request.user)})
     seen, item = _decoded(request, "seen", Item | None), _decoded(request, "item", Item)
@@ -264,35 +257,5 @@ def change_rubric(request: Request) -> Response:
 
 
 def reword(request: Request) -> Response:
-    _question(request).reword(request.text("old"), request.text("new"), request.user)
+    question_of(request).reword(request.text("old"), request.text("new"), request.user)
     return request.done()
-
-
-def differences(request: Request) -> Response:
-    """Near-identical answers that have different marks."""
-    question = _question(request)
-    pile, cell = _pile(request, question, anew=True), question.cell
-    with transaction(request.course) as connection:
-        outline = read_outline(connection, request.name)
-        scores = marking_tables.cell_scores(connection, outline, cell.key)
-        runs = []
-        for run in {id(run): run for run in pile.twins.values()}.values():
-            by_score: dict[float, list[str]] = {}
-            for student in run:
-                if (score := scores.get(student)) is not None:
-                    by_score.setdefault(score, []).append(student)
-            if len(by_score) > 1:
-                firsts = [students[0] for students in by_score.values()]
-                entries = read_united(request.course, connection, outline, firsts)
-                runs.append(
-                    [
-                        (
-                            score,
-                            question.text(entries[own[0]]),
-                            [alias(request.name, s) for s in own],
-                        )
-                        for score, own in sorted(by_score.items())
-                    ]
-                )
-    as_code = is_code(request.assignment, cell)
-    return request.page("marking/differences.html", cell=cell, runs=runs, is_code=as_code)

@@ -11,7 +11,7 @@ from grader.record.transactions import editing
 from grader.reports.pages import counted
 from grader.web.marking.pile import alias
 from grader.web.request import NotFound, Request, Response
-from grader.web.views.marking import graded_cell
+from grader.web.views.subject import graded_cell
 
 PAGE = 20
 
