@@ -1,5 +1,8 @@
 """`grader init` and `grader demo`."""
 
+import shlex
+import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -62,4 +65,8 @@ def demo(
         typer.echo(f"{name}\n  Class report:    {report}")
         for page in sample:
             typer.echo(f"  Sample feedback: {page}")
+    # Under `make demo`, the command is not on the PATH.
+    program = "grader" if shutil.which("grader") else Path(sys.executable).with_name("grader")
+    command = f"cd {shlex.quote(str(course.root))} && {shlex.quote(str(program))} web"
+    typer.echo(f"\nTo open the graded class and mark it: {command}")
     raise typer.Exit(failed)
