@@ -96,15 +96,17 @@ class Chance:
         return rounded + 0.0
 
     def _noisy(self, values: Array) -> Array:
-        """In a trial for stability, the values as other rounding might have left them.
+        return noisy(values, self._noise) if self._noise and values.dtype.kind == "f" else values
 
-        Equal numbers stay equal, and those that binary holds exactly stay as they are.
-        """
-        if not self._noise or values.dtype.kind != "f":
-            return values
-        mixed = np.ascontiguousarray(values).view("<u8") * np.uint64(0x9E3779B97F4A7C15)
-        shift = ((mixed >> np.uint64(40)) / 2**23 - 1) * self._noise * _NOISE
-        return np.where(values * 1024 % 1 == 0, values, values * (1 + shift))
+
+def noisy(values: Array, sign: int) -> Array:
+    """For a trial of stability, floats as other rounding might have left them.
+
+    Equal numbers stay equal, and those that binary holds exactly stay as they are.
+    """
+    mixed = np.ascontiguousarray(values, float).view("<u8") * np.uint64(0x9E3779B97F4A7C15)
+    shift = ((mixed >> np.uint64(40)) / 2**23 - 1) * sign * _NOISE
+    return np.where(values * 1024 % 1 == 0, values, values * (1 + shift))
 
 
 def _require_order(low: float, high: float) -> None:
