@@ -142,13 +142,14 @@ class BatchRun:
         self.solution_before: dict[Key, float] | None = None
         self.earned_before: dict[str, dict[Key, float]] = {}
 
-    def due(self, students: Sequence[str], force: bool) -> list[str]:
-        """Whose folders are to be graded. It also brings up to date what needs no run."""
+    def due(self, students: Sequence[str], force: bool, *, alone: bool = False) -> list[str]:
+        """Whose folders are to be graded. It also brings up to date what needs no run, for the
+        whole class or else for these students `alone`."""
         with editing(self.course, self.name) as edit:
             schedule = read_schedule(self.course, edit.connection, self.name)
             self.solution_before = releases.solution_scores(edit.connection, self.name)
             # This takes in what was marked through nbgrader too, and updates its penalties.
-            for entry in edit.entries():
+            for entry in edit.entries(students if alone else None):
                 if not entry.submitted and (result := own_result(entry)) and not result.attempt:
                     file_result(entry, nothing_handed_in(self.assignment, entry.student), None)
         due, seen = list[str](), set[str]()

@@ -14,7 +14,6 @@ from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
-from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
 from nbgrader.server_extensions.formgrader.handlers import SubmissionHandler
 from nbgrader.validator import Validator
 
@@ -62,8 +61,6 @@ def install() -> None:
 
     ExportApp.init_plugin = following_deadlines(ExportApp.init_plugin)
     DbAssignmentAddApp.start = following_deadlines(DbAssignmentAddApp.start)
-    AssignmentHandler.put = following_deadlines(AssignmentHandler.put)
-    AssignmentHandler.get_json_body = in_course_zone(AssignmentHandler.get_json_body)
     SubmissionHandler.get = formgrader_outputs.first(SubmissionHandler.get)
     AssignmentList.submit_assignment = without_traceback(AssignmentList.submit_assignment)
 
@@ -82,15 +79,7 @@ def around(make: Method, outer: Method) -> Method:
 def following_deadlines(method: Method) -> Method:
     def wrapped(self: Any, *arguments: Any, **options: Any) -> None:
         method(self, *arguments, **options)
-        # A request handler keeps nbgrader's configuration in its `api`.
-        staff_steps.follow_deadlines(getattr(self, "api", self))
-
-    return wrapped
-
-
-def in_course_zone(method: Method) -> Method:
-    def wrapped(handler: Any) -> Any:
-        return staff_steps.with_true_offset(handler.api, method(handler))
+        staff_steps.follow_deadlines(self)
 
     return wrapped
 

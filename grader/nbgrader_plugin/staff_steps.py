@@ -1,4 +1,4 @@
-"""What nbgrader's staff commands and the Formgrader's buttons do once `patches` are installed.
+"""What nbgrader's staff commands do once `patches` are installed.
 
 The steps import what they need when they run, because students' servers load this module too.
 """
@@ -8,7 +8,6 @@ import fnmatch
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from typing import Any
 from nbgrader.converters import NbGraderException
 from nbgrader.exchange import ExchangeError, default
 
-from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange import collector, ngshare, operations, publisher, steps
@@ -166,16 +164,6 @@ def release_checked(step: Any, start: Callable[[], None]) -> None:
             start()
         ngshare.require_stored(step, course, step.coursedir.assignment_id)
     step.log.info("Released as: %s %s", course.course_id, step.coursedir.assignment_id)
-
-
-def with_true_offset(api: Any, form: dict[str, Any]) -> dict[str, Any]:
-    """The Formgrader's due date form, which offers today's offset even for a date in summer."""
-    zone = clock.timezone(course_of(api))
-    offered = f"{datetime.now(zone):%z}"
-    if form.get("duedate_notimezone") and form.get("duedate_timezone") in (None, "", offered):
-        due = datetime.fromisoformat(form["duedate_notimezone"]).replace(tzinfo=zone)
-        return {**form, "duedate_timezone": f"{due:%z}"}
-    return form
 
 
 def follow_deadlines(step: Any) -> None:

@@ -128,7 +128,7 @@ class Intake:
     def _grade(self, course: Course, pipeline: Pipeline, students: list[str]) -> None:
         try:
             run = BatchRun(course, self.name, self.sandbox)
-            run.grade(pipeline, run.due(students, force=False), lambda done, of: None)
+            run.grade(pipeline, run.due(students, force=False, alone=True), lambda done, of: None)
             operations.after_grading(course, self.name, students)
             failed = run.batch.failed
         except Exception as error:
