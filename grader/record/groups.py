@@ -42,7 +42,8 @@ class Regrouping:
 
     def summary(self) -> str:
         sizes = sorted(Counter(len(group.members) for group in self.groups).items())
-        return f"Groups: {', '.join(f'{number} of {size}' for size, number in sizes) or 'none'}."
+        counts = ", ".join(f"{number} with {size} members" for size, number in sizes)
+        return f"Groups: {counts or 'none'}."
 
     def lines(self) -> list[str]:
         moves = (f"{student}: {old} → {new}" for student, (old, new) in self.moved.items())
@@ -145,14 +146,12 @@ def regroup(
         edit.log("group", _described(old.get(student)), _described(new.get(student)), student)
         if entry.adjustment and student in outcome.changed:
             outcome.notes.append(f"{student} keeps the adjustment of {entry.adjustment:+g}")
-    for student, standing in _standings(
-        edit.course, edit.connection, name, outcome.changed
-    ).items():
+    after = _standings(edit.course, edit.connection, name, outcome.changed)
+    for student, standing in after.items():
+        staying = {*_members(old, student)} & {*_members(new, student)} - {student}
         if (earlier := before.get(student, "no grade")) != standing:
             outcome.moved[student] = earlier, standing
-        elif student in old and not {*_members(old, student)} & {*_members(new, student)} - {
-            student
-        }:
+        elif student in old and not staying:
             outcome.notes.append(f"{student} keeps {standing}, for the work in their own folder")
     return outcome
 

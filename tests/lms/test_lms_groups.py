@@ -46,7 +46,7 @@ def roster(text, *options, status=0):
 def test_a_moodle_group_is_graded_once_and_gets_one_page_under_its_own_id():
     # Blue's id is Al's participant number.
     files = {moodle("A amp; B", 40): right(), moodle("Blue", 1): three_of_eight()}
-    assert "Groups: 1 of 2." in collect(files, worksheet("A & B", "A & B", "Blue"))
+    assert "Groups: 1 with 2 members." in collect(files, worksheet("A & B", "A & B", "Blue"))
     assert "2 graded" in grader("grade", "hw")
     grader("adjust", "hw", "bo", -1, "--reason", "Kept private.")
     grader("export", "hw", "--fill", "sheet.csv", "--out", "up.csv", "--feedback-zip", "pages.zip")

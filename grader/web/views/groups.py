@@ -22,7 +22,7 @@ def show(request: Request) -> Response:
     grades = {each.student: each for each in read_grades(course, name)} if name in released else {}
     return request.page(
         "groups.html",
-        groups=list(dict.fromkeys(known.values())),
+        groups=sorted({*known.values()}, key=lambda group: group.members),
         grades=grades,
         alone=[student for student in grades if student not in known],
         others=[each for each in released if each != name and groups.read_groups(course, each)],
