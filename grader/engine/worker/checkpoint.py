@@ -29,7 +29,8 @@ class Checkpoint:
     """Make it before the set-up runs."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.held = folder, self._held()
+        self.folder = folder
+        self.held = self._held()
         self.began = [clock() for clock in CLOCKS]
         child_subreaper = 36  # So that it can wait for all that a job has started.
         system_call("prctl", child_subreaper, 1, 0, 0, 0)

@@ -8,8 +8,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from grader.grading.shortcuts.footprint import WORLD, Footprint, Kind, Step
+from grader.grading.shortcuts.footprint import CHANCE, WORLD, Footprint, Kind, Step
+from grader.grading.shortcuts.vocabulary import is_setting
 
+WHOLE_PACKAGES = {"numpy", "pandas"}
+"""These load their parts by themselves."""
 LAST_RESULT = "_"
 """IPython binds this to the value of each cell."""
 
@@ -33,9 +36,14 @@ class Dependence:
         self, cells: Sequence[Footprint], others: Iterable[Footprint], loaded: Collection[str]
     ) -> None:
         """`others` is code whose functions and values may be put in the place of the notebook's.
-        Importing anything but what is `loaded` may change a library."""
-        self.cells, self.loaded = cells, loaded
+        The imports in `loaded` have already been made."""
+        self.cells = cells
         steps = [step for cell in (*cells, *others) for step in cell]
+        bound = {origin for step in steps for origin in step.origins.values()}
+        # After `import scipy.stats` anywhere, a plain `import scipy` gives that as well.
+        packages = tuple(f"{name}." for name in bound - WHOLE_PACKAGES)
+        imports = {name for step in steps for name in step.imports if name not in loaded}
+        self.extending = {name for name in imports if name.startswith((*packages, "mpl_toolkits"))}
         self.stateful = {WORLD}
         self.links: defaultdict[str, set[str]] = defaultdict(set)
         origins: defaultdict[str, set[str]] = defaultdict(set)
@@ -51,20 +59,19 @@ class Dependence:
         for step in steps:
             if step.kind is not Kind.INERT:
                 named = self._uses(step) | (step.binds if step.kind is not Kind.CHECK else set())
-                for name in self._closure(named) & self.stateful:
+                for name in self._closure(named) & self.stateful - {WORLD}:
                     self.links[name] |= named
         self.reads_results = any(LAST_RESULT in step.uses - step.binds for step in steps)
         self.first_import: dict[str, int] = {}
         for index, cell in enumerate(cells):
             for step in cell:
-                if not step.origins or not step.imports <= set(loaded):
+                if not step.origins or not step.imports.isdisjoint(imports):
                     break  # The rest of the cell may never be reached.
-                self.first_import = dict.fromkeys(step.origins, index) | self.first_import
+                for name in step.origins:
+                    self.first_import.setdefault(name, index)
 
     def _uses(self, step: Step) -> set[str]:
-        return (
-            step.uses if all(each in self.loaded for each in step.imports) else {*step.uses, WORLD}
-        )
+        return step.uses if step.imports.isdisjoint(self.extending) else {*step.uses, WORLD}
 
     def _closure(self, names: Iterable[str]) -> set[str]:
         found = set(names)
@@ -82,8 +89,8 @@ class Dependence:
         names = self._closure(
             {name for step in running for name in self._uses(step)} | (binds & self.stateful)
         )
-        for step in steps:
-            if step.origins and not step.imports <= set(self.loaded):
+        for step in (step for step in steps if step.origins):
+            if not step.imports.isdisjoint(self.extending) or any(map(is_setting, step.imports)):
                 names.add(WORLD)
         if len(steps) < len(self.cells[index]):
             names.add("check")
@@ -95,7 +102,7 @@ class Dependence:
             frozenset(names & self.stateful),
             frozenset(binds),
             runs_code=bool(kinds - {Kind.LITERAL}),
-            draws_at_random=Kind.CODE in kinds,
+            draws_at_random=Kind.CODE in kinds and CHANCE in names,
         )
 
 

@@ -12,6 +12,8 @@ from grader.notebook.names import bound_by, parse_python
 
 WORLD = "<world>"
 """Stands, among names, for files and for the settings of libraries."""
+CHANCE = "<chance>"
+"""Stands for the global random generators."""
 INLINE_PLOTS = re.compile(r"^%matplotlib inline *$", re.MULTILINE)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 Scopes = tuple[set[str], ...]
@@ -33,7 +35,7 @@ class Step:
 
     kind: Kind
     uses: set[str] = field(default_factory=set)
-    """The global names in it, and WORLD if it may change that."""
+    """The global names in it, and WORLD or CHANCE if it may change those."""
     binds: set[str] = field(default_factory=set)
     changes: set[str] = field(default_factory=set)
     """The names that it declares global, and so may bind at any time."""
@@ -95,6 +97,8 @@ def _step(statement: ast.stmt, is_test: bool) -> Step:
         raise _Unbounded
     if vocabulary.Effect.WORLD in effects:
         step.uses.add(WORLD)
+    if any(map(vocabulary.draws, attributes)):
+        step.uses.add(CHANCE)
     if not isinstance(statement, ast.Import | ast.ImportFrom):
         step.origins.clear()
     return step
@@ -125,7 +129,7 @@ def _note(node: ast.AST, step: Step, attributes: set[str], is_inner: bool) -> li
                     raise _Unbounded
                 step.imports.add(dotted)
                 step.origins[name] = dotted if alias.asname or package else name
-                attributes.update(dotted.split(".")[1:])
+                attributes.update(dotted.split("."))
                 step.uses.update([WORLD] * vocabulary.is_worldly(dotted))
             return bound_by(node)
         case ast.Global(declared):

@@ -1,6 +1,6 @@
 """Leave out of a job the cells and the figures that none of its tests can depend on."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -44,37 +44,29 @@ class Shortcuts:
             targets = {index for index, cell in enumerate(cells) if _is_target(cell)}
             targets |= {*range(len(cells))} if job.runs_every_cell else set()
             targets |= {len(cells)} if number < len(notebooks) - 1 else set()
-            run = self.slices(cells, job.files, [targets])[0]
-            notebooks[number] = tuple(
-                replace(cell, draws=run[index]) if index in run else replace(cell, is_left_out=True)
-                for index, cell in enumerate(cells)
-            )
+            notebooks[number] = tuple(self._sliced(cells, job.files, targets))
         if notebooks and not job.folder:
             notebooks[0] = self.setup.marked(notebooks[0], job.files)
         return replace(job, notebooks=tuple(notebooks))
 
-    def slices(
-        self, cells: Sequence[CodeCell], files: Iterable[str], goals: Sequence[Collection[int]]
-    ) -> list[dict[int, bool]]:
-        """For each set of targets, the cells that must run, and whether they must draw."""
-        last = max((index for targets in goals for index in targets), default=-1)
-        reaches = self._reaches(cells[: last + 1], files)
-        found = []
-        for targets in goals:
-            end = max(targets, default=-1)
-            run = dict.fromkeys(range(end + 1), True)
-            if reaches is not None:
-                run = needed([*reaches, NEXT_NOTEBOOK], _with_company(cells, reaches, targets))
-            for index in run.keys() & range(len(cells)):
-                if cells[index].is_test:
-                    # A figure that cannot be drawn fails an assert test. A check closes its own.
-                    run[index] = (
-                        reaches is None
-                        or _asserts(cells[index])
-                        or (run[index] and reaches[index].draws_at_random)
-                    )
-            found.append(run)
-        return found
+    def _sliced(
+        self, cells: Sequence[CodeCell], files: Iterable[str], targets: Collection[int]
+    ) -> Iterator[CodeCell]:
+        end = max(targets, default=-1) + 1
+        reaches = self._reaches(cells[:end], files)
+        if reaches is None:
+            run = dict.fromkeys(range(end), True)
+        else:
+            run = needed([*reaches, NEXT_NOTEBOOK], _with_company(cells, reaches, targets))
+        for index, cell in enumerate(cells):
+            if index not in run:
+                yield replace(cell, is_left_out=True)
+            elif cell.is_test and reaches is not None:
+                # A figure that cannot be drawn fails an assert test. A check closes its own.
+                kinds = {step.kind for step in footprint(cell.source, True) or ()}
+                yield replace(cell, draws=Kind.CODE in kinds or Kind.CHECK not in kinds)
+            else:
+                yield replace(cell, draws=run[index])
 
     def seen(
         self, cells: Sequence[CodeCell], files: Iterable[str], tests: Sequence[int]
@@ -111,10 +103,6 @@ def _modules(files: Iterable[str]) -> set[str]:
 
 def _is_target(cell: CodeCell) -> bool:
     return bool(cell.capture) or (cell.is_test and cell.checks != frozenset())
-
-
-def _asserts(cell: CodeCell) -> bool:
-    return all(step.kind is not Kind.CHECK for step in footprint(cell.source, True) or ())
 
 
 def _with_company(

@@ -26,6 +26,10 @@ WORLDLY = """
 """These may change or watch the world in any way, but leave the notebook's variables alone."""
 OURS = ("grader.check", "grader.expect", "grader.call")
 
+DRAWS = re.compile(
+    r"rand\w*|sample|matlib|plotting|boxplot|box|kmodes|scipy|seaborn|sklearn|statistics|statsmodels"
+)
+"""The libraries, and the attributes of others, that may use the global random generators."""
 SETTINGS = re.compile(
     r"(re)?set_(option|config|printoptions|cmap|state|bit_generator|loglevel|backend|\w+_format\w*)"
     r"|set(err|errcall|bufsize|state)|seed|options|\w+_context|errstate|printoptions|rc\w*|style"
@@ -62,8 +66,18 @@ def is_known(dotted: str) -> bool:
     return dotted in OURS or dotted.partition(".")[0] in _CALM or is_worldly(dotted)
 
 
+def is_setting(dotted: str) -> bool:
+    """Whether the import is made for its effect."""
+    return "experimental" in dotted
+
+
 def is_worldly(dotted: str) -> bool:
     return dotted.partition(".")[0] in _WORLDLY
+
+
+@lru_cache(maxsize=8192)
+def draws(name: str) -> bool:
+    return bool(DRAWS.fullmatch(name))
 
 
 @lru_cache(maxsize=8192)
