@@ -8,6 +8,8 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import Any
 
+from measurement import measure
+
 NAME = "hw"
 
 
@@ -116,6 +118,37 @@ HEAVY = Homework(
     ],
 )
 
+SLOW_SETUP = Homework(
+    """
+    import numpy as np
+    from sklearn.datasets import make_classification
+    from sklearn.ensemble import RandomForestClassifier
+    X, y = make_classification(4000, 20, random_state=0)
+    model = RandomForestClassifier(100, random_state=0).fit(X, y)
+    chances = model.predict_proba(X[:500])[:, 1]
+    """,
+    [
+        Task(
+            "best_feature(forest)",
+            "return int(np.argmax(forest.estimators_[0].feature_importances_))",
+            "return int(np.argmin(forest.estimators_[0].feature_importances_))",
+            "assert best_feature(model) == model.estimators_[0].feature_importances_.argmax()",
+        ),
+        Task(
+            "labels(values, cut)",
+            "return (values >= cut).astype(int)",
+            "return (values < cut).astype(int)",
+            "assert (labels(chances, 0.5) == y[:500]).mean() > 0.9",
+        ),
+        Task(
+            "brier(values, truth)",
+            "return np.mean((values - truth) ** 2)",
+            "return np.sum((values - truth) ** 2)",
+            "assert 0 < brier(chances, y[:500]) < 0.1",
+        ),
+    ],
+)
+
 STANDARD_LIBRARY = Homework(
     "import re\nfrom collections import Counter\nTEXT = 'the cat and the hat sat on a mat ' * 900",
     [
@@ -178,3 +211,10 @@ def write_class(root: Path, homework: Homework, students: int) -> None:
             body = task.wrong if dice.random() < 0.2 else task.right
             cell["source"] = _function(task, f"note_{student} = {dice.random()}\n{body}")
         (folder / f"{NAME}.ipynb").write_text(json.dumps(notebook, indent=1))
+
+
+def plain_course(root: Path, homework: Homework, students: int) -> Path:
+    write_source(root, homework)
+    measure(root, "nbgrader", "generate_assignment", NAME)
+    write_class(root, homework, students)
+    return root

@@ -1,53 +1,23 @@
 """Time every command beside nbgrader's. Usage: python benchmarks/run.py [PART...]"""
 
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
-from measuring import BIN, Measured, measure, quickest
-from plain_courses import HEAVY, LIGHT, NAME, STANDARD_LIBRARY, Homework, write_class, write_source
+from measurement import BIN, Measured, heading, measure, quickest, row, scores
+from plain_courses import HEAVY, LIGHT, NAME, STANDARD_LIBRARY, Homework, plain_course
 
 from grader.grading.parallel import cores
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 SAMPLE = 8
-SCORES = """
-    SELECT s.student_id, c.name, g.auto_score FROM grade g JOIN base_cell c ON c.id = g.cell_id
-    JOIN submitted_notebook n ON n.id = g.notebook_id
-    JOIN submitted_assignment s ON s.id = n.assignment_id
-"""
-
-
-def row(*cells: object) -> None:
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
-
-
-def heading(*names: str) -> None:
-    print()
-    row(*names)
-    row(*["---"] * len(names))
 
 
 def versus(work: str, ours: float, stock: float) -> None:
     row(work, ours, stock, f"{stock / ours:.1f}x")
-
-
-def plain_course(root: Path, homework: Homework, students: int) -> Path:
-    write_source(root, homework)
-    measure(root, "nbgrader", "generate_assignment", NAME)
-    write_class(root, homework, students)
-    return root
-
-
-def scores(root: Path) -> set[tuple[str, str, float]]:
-    with closing(sqlite3.connect(root / "gradebook.db")) as database:
-        return set(database.execute(SCORES))
 
 
 def beside_stock(folder: Path, label: str, homework: Homework, students: int) -> None:

@@ -78,7 +78,11 @@ def open_bench(
             cluster = stack.enter_context(Cluster(scheduler, setup, engine.libraries()[0]))
             execute, threads = cluster.run, jobs or cluster.threads
         editable = course.option("exclude_overwriting", {}, "Autograde").get(assignment.name, ())
-        shortcuts = Shortcuts(assignment) if course.settings(Grader).shortcuts else None
+        # Under another backend, a figure would stay open for later cells to draw on.
+        takes_shortcuts = (
+            course.settings(Grader).shortcuts and "MPLBACKEND" not in setup.environment
+        )
+        shortcuts = Shortcuts(assignment) if takes_shortcuts else None
         yield Bench(
             assignment=assignment,
             engine=engine,

@@ -89,6 +89,7 @@ class Dependence:
         names = self._closure(
             {name for step in running for name in self._uses(step)} | (binds & self.stateful)
         )
+        names |= self._closure(name for step in steps for name in step.hints)
         for step in (step for step in steps if step.origins):
             if not step.imports.isdisjoint(self.extending) or any(map(is_setting, step.imports)):
                 names.add(WORLD)

@@ -39,6 +39,8 @@ class Step:
     binds: set[str] = field(default_factory=set)
     changes: set[str] = field(default_factory=set)
     """The names that it declares global, and so may bind at any time."""
+    hints: set[str] = field(default_factory=set)
+    """The names in its annotations, which even a plain function needs when it is defined."""
     imports: set[str] = field(default_factory=set)
     """Dotted names."""
     origins: dict[str, str] = field(default_factory=dict)
@@ -110,6 +112,11 @@ _ORDINARY = {ast.BinOp, ast.Subscript, ast.Tuple, ast.List, ast.Assign, ast.Retu
 def _note(node: ast.AST, step: Step, attributes: set[str], is_inner: bool) -> list[str]:
     """Add what one node shows. Returns the names that it binds."""
     match node:
+        case ast.Attribute(ast.Attribute(attr="style") | ast.Name("style"), "use", ast.Load()):
+            attributes.add("style")
+        case ast.arg(annotation=hint) | ast.FunctionDef(returns=hint) if hint:
+            step.hints.update(each.id for each in ast.walk(hint) if type(each) is ast.Name)
+            return [node.name] if isinstance(node, ast.FunctionDef) else []
         case ast.Attribute(owner, name, context):
             is_own = is_inner and isinstance(owner, ast.Name) and owner.id == "self"
             if not (type(context) is ast.Load or is_own or name in vocabulary.LABELS):

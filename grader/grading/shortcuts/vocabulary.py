@@ -31,21 +31,22 @@ DRAWS = re.compile(
 )
 """The libraries, and the attributes of others, that may use the global random generators."""
 SETTINGS = re.compile(
-    r"(re)?set_(option|config|printoptions|cmap|state|bit_generator|loglevel|backend|\w+_format\w*)"
+    r"(re)?set_(option|config|printoptions|cmap|state|bit_generator|loglevel|\w+_format\w*)"
     r"|set(err|errcall|bufsize|state)|seed|options|\w+_context|errstate|printoptions|rc\w*|style"
-    r"|use|xkcd|io(n|ff)|interactive|switch_backend|colormaps|fontManager|set_(bad|under|over)"
+    r"|xkcd|io(n|ff)|interactive|export_\w+|colormaps|fontManager|set_(bad|under|over)"
     r"|autumn|bone|cool|copper|flag|gray|hot|hsv|inferno|jet|magma|nipy_spectral|pink|plasma|prism"
     r"|spring|summer|viridis|winter|(un|de)?register\w*|enable_\w+|open\w*|\w*[sS]ave\w*"
     r"|\w*[wW]rite\w*|dump\w*|tofile|\w*memmap|mmap_mode|memory|fetch_\w+|HDFStore|PdfPages"
     r"|print_(figure|png)|out_file|buf|__enter__"
-    r"|to_(?!(numpy|list|dict|frame|datetime|numeric|timedelta|period|series|string)$)\w+"
+    r"|to_(?!(numpy|list|dict|frame|datetime|numeric|timedelta|period|series)$)\w+"
 )
 UNBOUNDED = re.compile(
     r"eval|query|(from_)?formula|attrgetter|methodcaller|get_type_hints|read_pickle|allow_pickle"
+    r"|use|switch_backend|bmat|close_figures"
     r"|modules|fork|set(trace|profile)|_getframe|(f|gi|cr|tb)_\w*(globals|locals|back|frame)|\w+hook"
     r"|exc_info|std(out|err)|redirect_\w+|\*|__(?!(init|name|doc|version|enter)__)\w+__"
 )
-"""Attributes with which code can reach variables that it does not name."""
+"""Attributes with which code can reach variables that it does not name, or keep figures open."""
 UNBOUNDED_GLOBALS = re.compile(
     r"exec|eval|globals|locals|vars|dir|(set|del)attr|get_ipython|breakpoint|help"
     r"|In|Out|__+|_i+|_i?\d+|_[iod]h|__(?!name__)\w+__"

@@ -104,13 +104,16 @@ def effect(dice, number):
     return cell(text) | {"metadata": {"tags": ["raises-exception"]}}
 
 
-def source(seed):
+def source(seed, with_asserts=False):
     dice = Random(seed)
     cells = [locked("setup", SETUP + dice.choice(MORE_SETUP))]
     for number in range(QUESTIONS):
         cells.append(answer(f"f{number}", function(dice, number)))
         cells += [effect(dice, number + 1) for _ in range(dice.randrange(3))]
-        cells.append(graded(f"t{number}", 6, checks(dice, number)))
+        value = _filled(dice.choice([*VALUES, "{g}([0]), random.random()"]), dice, number)
+        is_assert = with_asserts and dice.random() < 0.25
+        test = f"hash(str([{value}])) % 999" if is_assert else checks(dice, number)
+        cells.append(graded(f"t{number}", 6, test))
         cells += [effect(dice, number + 1) for _ in range(dice.randrange(3))]
     return cells
 
