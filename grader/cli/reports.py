@@ -18,6 +18,7 @@ def feedback(
     """Write each student a page that explains their score."""
     from grader.course.config import Course
     from grader.exchange import operations
+    from grader.record.published import publishing
     from grader.reports.feedback.student_page import write_feedback
     from grader.reports.pages import counted
 
@@ -37,7 +38,9 @@ def feedback(
     elif not not_graded:
         raise GraderError(f"nobody has handed in {name}.\nRun `grader collect {name}` first.")
     if publish and pages:
-        outcome = operations.publish_feedback(course, name)
+        with publishing(course, name) as handed_back:
+            outcome = operations.publish_feedback(course, name)
+            handed_back.update(outcome.published)
         typer.echo(f"Published the feedback of {counted(len(outcome.published), 'student')}.")
         if others := outcome.not_from_exchange:
             typer.echo(f"Not handed in through the exchange, so not published: {_some(others)}")

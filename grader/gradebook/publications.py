@@ -35,6 +35,6 @@ def save_publications(
 
 def last_changes(connection: sa.Connection, name: str, since: datetime) -> dict[str, datetime]:
     """When the log last speaks of each student, if that is after `since`."""
-    wanted = log.c.assignment == name, log.c.time > since, log.c.what != "published"
+    wanted = log.c.assignment == name, log.c.time > since, log.c.what.not_in(["published", "job"])
     query = sa.select(log.c.student, sa.func.max(log.c.time)).where(*wanted)
     return {row[0]: row[1] for row in connection.execute(query.group_by(log.c.student))}

@@ -123,5 +123,5 @@ def _next_step(
     if graded < submitted:
         return f"grader grade {name}"
     if statuses[Status.AWAITING_MARKING]:
-        return "mark in the Formgrader"
+        return "mark in grader web"
     return f"grader feedback {name}" if feedback < graded else f"grader export {name}"

@@ -114,6 +114,15 @@ def test_an_answer_comes_with_the_outputs_that_it_or_its_question_speaks_of(staf
     assert "seconds 12.25" in opened(staff, "bob")["html"]
 
 
+def test_the_report_links_to_live_pages_and_is_not_shown_once_it_is_stale(staff):
+    assert "Write it" in staff.page("a/hw/report")
+    staff.run("a/hw/report")
+    link = re.search(r'href="(/a/hw/students/bob)#(.*?)"', staff.page("a/hw/report"))
+    assert f'id="{link[2]}"' in staff.page(link[1])
+    save(staff, opened(staff, "ann"), items=["s1"])
+    assert "Write it" in staff.page("a/hw/report")
+
+
 def test_a_ruling_holds_for_the_group_and_later_arrivals_but_not_over_a_mark(klass, staff):
     mistake = re.search('name="mistake" value="(.*?)"', staff.page(MISTAKES))[1]
     lines = [{"line": 2, "text": "Here."}]

@@ -46,11 +46,13 @@ class Row:
     links: list[tuple[str, str]]
 
 
-def write_report(course: Course, name: str) -> Path:
+def write_report(course: Course, name: str, path: Path | None = None, live: str = "") -> Path:
+    """With `live`, links lead to the web app's pages and not to `feedback/`. A student's page is
+    at `<live>/<student>`, and their answer at `<live>/<student>#<notebook>/<grade id>`."""
     assignment = released(course, name)
     if not course.students(name):
         raise GraderError(f"nobody has handed in {name}.\nRun `grader collect {name}` first.")
-    path = course.root / "reports" / f"{name}.html"
+    path = path or course.root / "reports" / f"{name}.html"
     cells = [cell for notebook in assignment.release.values() for cell in notebook.cells]
     rows: dict[str, Row] = {}
     attention: defaultdict[str, list[str]] = defaultdict(list)
@@ -61,7 +63,7 @@ def write_report(course: Course, name: str) -> Path:
     with lock(course, name):
         groups = Groups(course, assignment, known_mistakes(course, assignment))
         for grade in read_grades(course, name):
-            row = rows[grade.student] = _row(course, name, grade, path.parent)
+            row = rows[grade.student] = _row(course, name, grade, path.parent, live)
             for reason in [*WAITING.get(grade.status, ()), *grade.attention]:
                 attention[reason[:1].upper() + reason[1:]].append(grade.student)
             # A group's work counts once, so its members are never compared with each other.
@@ -105,10 +107,14 @@ def write_report(course: Course, name: str) -> Path:
     return path
 
 
-def _row(course: Course, name: str, grade: Grade, here: Path) -> Row:
+def _row(course: Course, name: str, grade: Grade, here: Path, live: str) -> Row:
     counts = grade.has_score
     automatic = sum(mark.earned or 0 for mark in grade.cells if not mark.manual)
     pages = sorted(course.folder("feedback", name, grade.student).glob("*.html"))
+    links = [(page.stem, quote(os.fsencode(os.path.relpath(page, here)))) for page in pages]
+    if live:
+        own = f"{live}/{quote(grade.student, safe='')}"
+        links = [(title, f"{own}#{quote(title)}") for title in grade.assignment.release]
     return Row(
         grade.student,
         "" if grade.name == grade.student else grade.name,
@@ -117,7 +123,7 @@ def _row(course: Course, name: str, grade: Grade, here: Path) -> Row:
         grade.total if counts else None,
         grade.penalty,
         grade.seconds_late,
-        [(page.stem, quote(os.fsencode(os.path.relpath(page, here)))) for page in pages],
+        links,
     )
 
 

@@ -25,6 +25,8 @@ from grader.reports.feedback.student_page import write_feedback
 from grader.reports.pages import counted, points
 from grader.web.jobs.job import Section, Work
 
+REPORT = "report.html"
+
 
 def audit(work: Work) -> None:
     outcome = run.audit(work.course, work.name, None, work.doing)
@@ -152,9 +154,9 @@ def _hand_back(work: Work) -> list[str]:
     return [each.student for each in read_grades(course, name) if each.final] + handed_back
 
 
-def report(work: Work) -> None:
+def report(work: Work, live: str) -> None:
     work.doing("Writing the report")
-    write_report(work.course, work.name)
+    write_report(work.course, work.name, work.folder / REPORT, live)
     work.job.location = ["a", work.name, "report"]
 
 

@@ -74,6 +74,7 @@ $("comment").addEventListener("keydown", (event) => {
 $("comment").addEventListener("blur", async ({ target }) => {
   if (!target.dataset.typed) return;
   delete target.dataset.typed;
+  hurry();
   await saving;
   pulse();
 });

@@ -2,7 +2,6 @@
 "use strict";
 
 const SECONDS_BETWEEN_PULSES = 15;
-let isMoving = false;
 
 const ask = (what, query) => call(`${question.url}/${what}?${new URLSearchParams({ tab, ...query })}`);
 
@@ -73,7 +72,12 @@ async function move(query) {
   if (isMoving) return false;
   isMoving = true;
   try {
-    if (!(await allSaved()) || document.querySelector("#sheet [aria-invalid]")) return false;
+    if (!(await allSaved())) return false;
+    // A number that was refused stops the marker once, and then gives way to the saved one.
+    if (document.querySelector("#sheet [aria-invalid]")) {
+      render();
+      return false;
+    }
     $("answer").ariaBusy = "true";
     $("sheet").inert = true;
     const isThere = await load({ id: current?.id ?? "", ...query });

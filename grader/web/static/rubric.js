@@ -110,6 +110,7 @@ function addItem() {
 /** A change to the whole question. `back` are the fields that undo it. */
 async function changeForAll(what, fields, back) {
   if (!(await allSaved())) return false;
+  isMoving = true;
   try {
     const answer = await post(`${question.url}/${what}`, fields);
     if (!answer) return false;
@@ -120,6 +121,8 @@ async function changeForAll(what, fields, back) {
   } catch (failure) {
     alarm(`NOT SAVED. ${failure.html}`);
     return false;
+  } finally {
+    isMoving = false;
   }
 }
 

@@ -21,7 +21,10 @@ addEventListener("pagehide", () => sessionStorage.setItem("tab", tab));
 let current = null;
 let marking = null;
 let isDirty = false;
+let isMoving = false;
 let saving = null;
+/** Ends the wait that keeps every few letters of a comment from becoming a line in the log. */
+let hurry = () => {};
 const undos = [];
 
 /** With a decimal point or a decimal comma. NaN for anything else. */
@@ -50,7 +53,8 @@ function change(changes, { undoable = true, typing = "" } = {}) {
   marking = after;
   isDirty = true;
   render();
-  saving ??= saveAll(typing ? 500 : 0).finally(() => (saving = null));
+  saving ??= saveAll(typing ? 2000 : 0).finally(() => (saving = null));
+  if (!typing) hurry();
 }
 
 function isSame(one, other) {
@@ -62,7 +66,7 @@ function isSame(one, other) {
 /** Resolves to whether everything was saved. */
 async function saveAll(delay) {
   showSaved("Saving…");
-  if (delay) await new Promise((later) => setTimeout(later, delay));
+  if (delay) await new Promise((later) => setTimeout((hurry = later), delay));
   while (isDirty) {
     isDirty = false;
     const fields = { id: current.id, tab, version: current.version, marking: JSON.stringify(marking) };
@@ -110,6 +114,7 @@ async function refuse(failure) {
 
 async function allSaved() {
   document.activeElement.blur();
+  hurry();
   return (await saving) ?? true;
 }
 

@@ -4,13 +4,14 @@ from grader.assignment.snapshot import released_names
 from grader.course import clock
 from grader.errors import GraderError
 from grader.exchange import operations, regrades
-from grader.gradebook import releases
+from grader.gradebook import publications, releases
 from grader.record import schedule
 from grader.record.grades import read_grades
 from grader.record.published import freshness
-from grader.web.jobs import arrivals, job
+from grader.record.transactions import transaction
+from grader.web.jobs import arrivals, job, tasks
 from grader.web.jobs.intake import Troubles
-from grader.web.request import NotFound, Request, Response
+from grader.web.request import Request, Response
 from grader.web.standing import Standing, has_later_attempt
 
 OWN_POLICY = {"Content-Security-Policy": "frame-ancestors 'none'"}
@@ -62,7 +63,12 @@ def set_due(request: Request) -> Response:
 
 
 def report(request: Request) -> Response:
-    path = request.course.root / "reports" / f"{request.name}.html"
-    if not path.is_file():
-        raise NotFound("the report has not been written yet.\nAsk for it on the assignment's page.")
-    return Response(path, headers=OWN_POLICY)
+    """The last one that was written, unless the record has changed since."""
+    for each in job.recent(request.site):
+        path = request.site.place("jobs") / each.id / tasks.REPORT
+        if each.assignment == request.name and path.is_file():
+            with transaction(request.course) as connection:
+                if not publications.last_changes(connection, request.name, each.started):
+                    return Response(path, headers=OWN_POLICY)
+            break
+    return request.page("report.html")

@@ -97,4 +97,5 @@ def export(request: Request) -> Response:
 
 
 def report(request: Request) -> Response:
-    return request.start("Class report", tasks.report)
+    live = request.url("a", request.name, "students")
+    return request.start("Class report", partial(tasks.report, live=live))
