@@ -14,6 +14,7 @@ from grader.audit.mutants import mutants
 from grader.course import clock
 from grader.course.config import BLANK, Course, fill_blank
 from grader.course.lock import lock
+from grader.demo.essays import Essays
 from grader.demo.removal import PREFIX, clear_simulated, is_simulated
 from grader.demo.restyle import restyle
 from grader.diagnosis.exercises import Exercise, exercises
@@ -28,7 +29,6 @@ from grader.notebook.document import Cell, Notebook
 from grader.notebook.file_cells import answer_files, without_file_cells
 from grader.notebook.syntax import words
 
-ESSAY = "A simulated written answer by {student}, here to give a TA something to mark."
 Outputs = dict[tuple[str, str], tuple[dict[str, Any], ...]]
 """What a code cell shows, by the notebook's name and the cell's text."""
 
@@ -46,6 +46,9 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
     choices = {
         (one.notebook, one.grade_id): Choices(one, known, seed) for one in exercises(assignment)
     }
+    essays = {
+        one.key: Essays(assignment, one, seed) for one in assignment.graded_cells if one.manual
+    }
     outputs = _run_solution(course, assignment)
     due = releases.due(course, name)
     ids = [f"{PREFIX}{number:04}" for number in range(1, students + 1)]
@@ -55,7 +58,7 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
             folder = course.folder("submitted", name, student.id)
             shutil.copytree(course.folder("release", name), folder, copy_function=shutil.copyfile)
             for title in assignment.release:
-                notebook = _filled_in(assignment, title, student, choices, outputs)
+                notebook = _filled_in(assignment, title, student, choices, essays, outputs)
                 (folder / f"{title}.ipynb").write_text(_as_saved(notebook), encoding="utf-8")
                 write_files(folder, answer_files([notebook]))
             if due:
@@ -120,6 +123,7 @@ def _filled_in(
     name: str,
     student: Student,
     choices: dict[tuple[str, str], Choices],
+    essays: dict[tuple[str, str], Essays],
     outputs: Outputs,
 ) -> Notebook:
     solution = assignment.solution[name].by_grade_id()
@@ -133,8 +137,8 @@ def _filled_in(
             code = among.draw(student.ability, random) if among else solution[cell.grade_id].source
             is_right = not among or code in among.right
             text = code if code == cell.source else restyle(code, random)
-        elif cell.is_answer:
-            text = ESSAY.format(student=student.id)
+        elif cell.is_answer and (essay := essays.get((name, cell.grade_id))):
+            text = essay.draw(student.ability, random) or cell.source
         # What the solution shows would be untrue of a wrong answer, and of the cells that try it.
         shown = outputs.get((name, code), ()) if is_right else ()
         cells.append(replace(cell, source=text, outputs=shown))
