@@ -9,6 +9,10 @@ from grader.checks.api import check
 from grader.checks.pytest_checks import only_expects
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "points(n): what the test is worth")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     if not isinstance(item, pytest.Function) or not only_expects(test := item.obj):

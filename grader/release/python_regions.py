@@ -47,6 +47,15 @@ def read_python_files(course: Course, files: Mapping[str, bytes]) -> PythonFiles
 def handed_out(python: PythonFiles, files: Mapping[str, bytes]) -> Changes:
     # Trying the source out leaves the compiled solution there, and the names of hidden tests.
     changes: Changes = dict.fromkeys(filter(CACHES.search, files))
+    folders = (path.rpartition("/")[0] for path in python.suites)
+    secret = tuple(f"{folder}/" for folder in folders if HIDDEN_PATH.search(folder))
+    for path in (each for each in files if each.startswith(secret)):
+        if path not in python.suites and path not in changes and files[path].strip():
+            raise GraderError(
+                f"{path} lies among hidden tests, but only pytest files can be hidden.\n"
+                "Move its content into a test or a conftest.py, or move it out to hand it out."
+            )
+        changes[path] = None
     for path, (public, whole) in {**python.answers, **python.suites}.items():
         if path in python.suites and is_test_file(path) and public:
             public += PLUGIN * ("expect(" in public and "pytest_plugins" not in public)

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 import pytest
 from courses import answer, auto_scores, graded, hand_in, make_course, run, text
+from serving import serving
 
 from grader.assignment.snapshot import released
 from grader.checks.failure_messages import Why
@@ -336,6 +337,40 @@ def test_an_lms_download_is_graded_and_no_hidden_test_reaches_the_student(root, 
     assert "86753" not in shown
 
 
+@pytest.mark.slow
+def test_staff_see_and_mark_a_function_and_a_mended_hidden_test_regrades(root, tmp_path):
+    root = shutil.copytree(root, tmp_path / "course")
+    write(hand_in(root, "ann", {"double": DOUBLE}), RIGHT)
+    run(root, "grader", "grade", "hw")
+    stricter = HIDDEN.replace("(ValueError)", "(ValueError) as caught").replace(
+        "stats.mean([])", "stats.mean([])\n        assert str(caught.exception)"
+    )
+    write(root / "source/hw", {"hidden/test_more.py": stricter})
+    run(root, "grader", "release", "hw")
+    run(root, "grader", "grade", "hw")
+    assert auto_scores(root)["ann"]["Errors-test_empty"] == 0
+    with serving(root) as staff:
+        assert "xs" in staff.page("a/hw/mark/hw/Errors-test_empty/answer", student="ann")
+    run(root, "grader", "mark", "hw", "ann", "Errors-test_empty", 0.5)
+    run(root, "grader", "export", "hw", "--out", "grades.csv")
+    assert str(POINTS - 0.5) in (root / "grades.csv").read_text()
+
+
+@pytest.mark.slow
+def test_a_program_cell_gets_its_verdict_in_a_real_kernel(root, tmp_path):
+    import nbformat
+    from nbclient import NotebookClient
+
+    shutil.copytree(root / "release", tmp_path / "release")
+    folder = hand_in(tmp_path, "me", {"double": "# program: double\nprint(int(input()) + 2)"})
+    write(folder, RIGHT)
+    notebook = nbformat.read(folder / "hw.ipynb", 4)
+    NotebookClient(notebook, allow_errors=True).execute(cwd=folder)
+    said = ["".join(each.text for each in notebook.cells[n].outputs) for n in (1, 4)]
+    assert said[0] == "✓ It prints the right lines\n"
+    assert "got:      23\n    expected: 42" in said[1]
+
+
 def test_an_assignment_needs_no_notebook_and_can_be_simulated(tmp_path):
     tests = "from stats import total\n@pytest.mark.points(3)\ndef test_it(): assert total([1]) == 1"
     source(tmp_path, {"stats.py": STATS, "test_stats.py": f"import pytest\n{tests}"})
@@ -347,6 +382,12 @@ def test_an_assignment_needs_no_notebook_and_can_be_simulated(tmp_path):
     scores = auto_scores(tmp_path)
     assert scores.pop("ann") == {"test_it": 3}
     assert {"test_it": 3} in scores.values()
+
+
+def test_data_among_hidden_tests_is_not_handed_out_unnoticed(tmp_path):
+    root = source(tmp_path, {**FILES, "hidden/inputs.csv": "1,2"})
+    with pytest.raises(GraderError, match=r"hidden/inputs\.csv lies among hidden tests"):
+        from_source(Course.load(root), "hw")
 
 
 def test_files_without_markers_or_points_stay_course_files(tmp_path):

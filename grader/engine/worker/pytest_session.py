@@ -38,7 +38,6 @@ class PytestSession:
             patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
             patch.delenv("PYTEST_PLUGINS", raising=False)
             config = pytest.Config.fromdictargs({}, [*OPTIONS, f"--rootdir={folder}", *unused])
-        config.addinivalue_line("markers", "points(n): what the test is worth")
         self.session = pytest.Session.from_config(config)
         config._do_configure()
         config.pluginmanager.unregister(name="terminalreporter")
