@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import whole_term
 from measurement import BIN, Measured, heading, measure, quickest, row, scores
 from plain_courses import HEAVY, LIGHT, NAME, STANDARD_LIBRARY, Homework, plain_course
 
@@ -118,12 +119,26 @@ def start(folder: Path) -> None:
     versus("import grader", quickest(folder, "python", "-c", "import grader"), stock)
 
 
+def term(folder: Path) -> None:
+    sample = whole_term.graded_sample(folder / "sample", REPOSITORY / "source")
+    roots = [whole_term.write_term(folder / str(size), sample, size) for size in (1, 8)]
+    heading("300 students, CPU s", "one assignment", "eight", "ratio")
+    for label, seconds in {
+        "status": lambda root: whole_term.cpu_seconds(root, "status"),
+        "export": lambda root: whole_term.cpu_seconds(root, "export", "--out", "grades.csv"),
+        "overview": whole_term.overview_seconds,
+    }.items():
+        one, eight = map(seconds, roots)
+        row(label, one, eight, f"{eight / one:.1f}x")
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "light": lambda folder: beside_stock(folder, "Light", LIGHT, 200),
     "heavy": lambda folder: beside_stock(folder, "Heavy", HEAVY, 60),
     "stdlib": lambda folder: beside_stock(folder, "Standard library", STANDARD_LIBRARY, 200),
     "scale": scale,
     "course": course,
+    "term": term,
     "audit": audit,
     "start": start,
 }

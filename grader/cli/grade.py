@@ -1,6 +1,5 @@
 """`grader release`, `grader grade` and `grader check`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +28,7 @@ def release(
     from grader.exchange import operations
     from grader.record import schedule
     from grader.release import build
+    from grader.term.changes import watching
 
     course = Course.load()
     name = course.require(assignment)
@@ -39,12 +39,11 @@ def release(
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")
     if deadline:
-        old = schedule.schedule_of(course, name)
-        moves = schedule.moves(name, old, replace(old, due=deadline))
-        schedule.set_due(course, name, deadline)
+        with watching(course) as moves:
+            schedule.set_due(course, name, deadline)
         typer.echo(f"It is due {clock.show_time(course, deadline)}.")
-        for student, (before, after) in moves.items():
-            summary.say(f"  {student}: {before:g} → {after:g}")
+        for move in moves:
+            summary.say(f"  {move}")
     if operations.has_exchange(course):
         operations.publish_release(course, name)
         opens = schedule.schedule_of(course, name).window.opens

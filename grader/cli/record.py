@@ -1,12 +1,10 @@
 """`grader mark`, `settle`, `extend`, `policy` and `log`: what a person does to the record."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from grader.cli.confirmation import changing
-from grader.errors import GraderError
+from grader.cli.confirmation import changing, show
 
 app = typer.Typer()
 Student = Annotated[str, typer.Argument(help="An id, an email address or a name.")]
@@ -101,12 +99,14 @@ def extend(
     group: Annotated[bool, typer.Option("--group", help="Also for their partners.")] = False,
 ) -> None:
     """Give one student more time. It replaces any earlier extension, and needs no regrading."""
+    from grader.cli.summary import say
     from grader.course import clock
     from grader.course.config import Course
     from grader.exchange.operations import update_students
     from grader.gradebook.students import find_student
     from grader.record import schedule
     from grader.record.groups import read_groups
+    from grader.term.changes import watching
     from grader.term.provisions import set_time_limit
 
     if [days + hours > 0, until is not None, minutes is not None, remove].count(True) != 1:
@@ -122,12 +122,16 @@ def extend(
         with changing(course, students, yes=True) as change:
             for each in students:
                 set_time_limit(change, name, each, minutes)
-    for each in students:
+    with watching(course, students) as moves:
         if minutes is None and not (remove and schedule.schedule_of(course, name).due is None):
-            schedule.extend(course, name, each, days=days, hours=hours, until=moment)
+            for each in students:
+                schedule.extend(course, name, each, days=days, hours=hours, until=moment)
+    for each in students:
         if deadline := schedule.standings(course, name, [each])[each].timing.deadline:
             who = person if each == person.id else each
             typer.echo(f"{name} is now due at {clock.show_time(course, deadline)} for {who}.")
+    for move in moves:
+        say(f"  {move}")
     update_students(course)
     if partners and not group:
         typer.echo(f"It does not hold for {', '.join(partners)}. For the whole group, add --group.")
@@ -137,34 +141,33 @@ def extend(
 def policy(
     assignment: str,
     from_config: Annotated[
-        bool, typer.Option("--from-config", help="Take the policy in nbgrader_config.py.")
+        bool, typer.Option("--from-config", help="Take the policy in the course's settings.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Change it though grades move.")] = False,
 ) -> None:
     """Show an assignment's late policy, or change it to the configuration's."""
     from grader.cli.summary import say
-    from grader.course.config import CONFIG_FILE, Course
+    from grader.course.config import Course
     from grader.course.late_policy import LatePolicy
     from grader.record import schedule
+    from grader.term import changes, plan
 
     course = Course.load()
     name = course.require(assignment)
     old, configured = schedule.schedule_of(course, name), LatePolicy.configured(course)
     say(f"{name}: {old.policy}.")
     if old.policy == configured:
-        say(f"{CONFIG_FILE} has the same policy.")
+        say("The course's settings have the same policy.")
         return
-    moves = schedule.moves(name, old, replace(old, policy=configured))
-    say(f"{CONFIG_FILE}: {configured}. With that, {'these move:' if moves else 'no grade moves.'}")
-    for student, (before, after) in moves.items():
-        say(f"  {student}: {before:g} → {after:g}")
-    if not from_config:
-        say(f"To change to it: grader policy {name} --from-config{' --yes' * bool(moves)}")
-    elif moves and not yes:
-        raise GraderError("nothing was changed.\nTo move these grades, add --yes.")
-    else:
-        schedule.set_late_policy(course, name, configured)
+    if from_config:
+        with changing(course, [], yes) as change:
+            plan.set_late_policy(change, name, configured)
         say(f"{name} now has that policy.")
+        return
+    with changes.changing(course, trial=True) as change:
+        plan.set_late_policy(change, name, configured)
+    show(change)
+    say(f"To change to it: grader policy {name} --from-config{' --yes' * bool(change.moves)}")
 
 
 @app.command()

@@ -1,12 +1,12 @@
 """A course's configuration and folders, read as nbgrader reads them but without importing it."""
 
-import glob
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -118,6 +118,16 @@ class Course:
             student = next((each for each in found if _student_id(each) == student), student)
         return named(student)
 
+    def place(self, step: Step, assignment: str, student: str) -> str:
+        """A student's `folder` as text, which is much quicker to make for a whole class."""
+        if "%" in student:
+            return str(self.folder(step, assignment, student))
+        structure, name = (
+            self.option("directory_structure", STRUCTURE),
+            self.option(f"{step}_directory", step),
+        )
+        return _template(self.root, structure, name, assignment).replace(BLANK, student)
+
     def private(self, assignment: str = "") -> Path:
         """The assignment's folder under `.grader/`, which only staff may read. Made on demand."""
         top = self.root / ".grader"
@@ -169,9 +179,24 @@ def _student_id(folder: str) -> str:
 
 def fill_blank(pattern: Path) -> list[str]:
     """The names that make `pattern` an existing folder when put in the place of BLANK."""
-    shape = re.compile(re.escape(str(pattern)).replace(BLANK, "(.*)") + "/", re.DOTALL)
-    found = glob.glob(glob.escape(str(pattern)).replace(BLANK, "*") + "/")  # noqa: PTH207
-    return sorted(match[1] for path in found if (match := shape.fullmatch(path)))
+    whole, number = str(pattern), next(n for n, part in enumerate(pattern.parts) if BLANK in part)
+    part = pattern.parts[number]
+    shape = re.compile(re.escape(part).replace(BLANK, "(.*)"), re.DOTALL)
+    try:
+        listed = os.listdir(Path(*pattern.parts[:number]))  # noqa: PTH208
+    except OSError:
+        return []
+    visible = (each for each in listed if each[0] != "." or part[0] == ".")
+    names = (match[1] for each in visible if (match := shape.fullmatch(each)))
+    # glob and pathlib take several times as long, which tells in a large class.
+    return sorted(name for name in names if os.path.isdir(whole.replace(BLANK, name)))  # noqa: PTH112
+
+
+@lru_cache(maxsize=256)
+def _template(root: Path, structure: str, step: str, assignment: str) -> str:
+    return str(
+        root / structure.format(nbgrader_step=step, student_id=BLANK, assignment_id=assignment)
+    )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from grader.course.config import Course
 from grader.course.lock import lock
 from grader.course.roster.identity import Person
 from grader.course.submitted_folder import replacing_submission
-from grader.departure.holdings import files_in, mentioning, mentions_of, own_places
+from grader.departure.holdings import files_in, mentioning, mentions_of, own_places, published_pages
 from grader.exchange.operations import update_students
 from grader.gradebook import database, log, personal_rows, releases
 from grader.gradebook.log import LogLine
@@ -107,6 +107,7 @@ def _derived_files(course: Course, student: str, names: list[str]) -> Iterator[P
         group = read_groups(course, name).get(student)
         for partner in group.partners(student) if group else ():
             yield from course.folder("feedback", name, partner).glob("*.html")
+            yield from published_pages(course, name, partner)
 
 
 def _remove(path: Path) -> None:

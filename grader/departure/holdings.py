@@ -12,6 +12,7 @@ from grader.course.config import BLANK, Course, Step
 from grader.course.roster.identity import VALID_ID, Person
 from grader.errors import GraderError
 from grader.exchange import folders, operations
+from grader.exchange.mailbox import pages_path
 from grader.exchange.requests import receive
 from grader.files import SECRET_FILE
 from grader.gradebook.personal_rows import as_word
@@ -111,6 +112,14 @@ def mentioning(paths: Iterable[Path], pattern: re.Pattern[str]) -> Iterator[Path
                 f"{path.name} {data.decode('utf-8', 'replace')}"
             ):
                 yield path
+
+
+def published_pages(course: Course, name: str, student: str) -> Iterator[Path]:
+    """The student's feedback on one assignment, as it lies in the exchange."""
+    if exchange := _exchange(course):
+        yield from _published_pages(exchange, [course.folder("submitted", name, student)])
+        for box in exchange.glob(f"mail/{glob.escape(student)}+*"):
+            yield from files_in(pages_path(box, name))
 
 
 def _assignments(course: Course) -> set[str]:

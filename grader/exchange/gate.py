@@ -31,6 +31,12 @@ def put_out(course: Course, name: str) -> Path:
     target = folders.prepare(course) / "outbound" / name
     with _lock(course):
         _fill(course, name, target, is_shut(schedule.windows(course).get(name, Window())))
+        # A mended exam reaches those who are sitting it.
+        for box in (
+            box for own in notice_board.mailboxes(target.parents[1]).values() for box in own
+        ):
+            if mailbox.copy_path(box, name).is_dir():
+                _fill(course, name, mailbox.copy_path(box, name), shut=False)
     return target
 
 

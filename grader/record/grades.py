@@ -72,6 +72,8 @@ class Grade:
     points: float
     attention: tuple[str, ...]
     """What a person should look at, for staff only."""
+    is_handed_in: bool
+    """Whether the student, or a partner, has a folder in `submitted/`."""
     is_copy: bool
     """Whether another student's grade stands for the same submission, which counts once."""
     assignment: Assignment = field(repr=False, compare=False)
@@ -100,6 +102,13 @@ class Grade:
     @property
     def adjustment(self) -> float:
         return self.entry.adjustment
+
+    @property
+    def unmarked(self) -> list[Key]:
+        """The cells that wait for a person."""
+        scores, is_ours = self.entry.scores, own_summary(self.entry) is not None
+        keys = self.assignment.points if scores else ()
+        return [key for key in keys if _needs_marking(scores.get(key, UNSCORED), is_ours)]
 
     @property
     def deadline(self) -> datetime | None:
@@ -197,10 +206,11 @@ def grade_of(
         submitted=entry.submitted,
         timing=timing,
         late_policy=schedule.policy,
-        penalty=round(sum(penalties(schedule, entry).values()), 10),
+        penalty=round(sum(penalties(schedule, entry, timing).values()), 10),
         earned=earned,
         points=sum(assignment.points.values()),
         attention=tuple(attention),
+        is_handed_in=has_folder or bool(entry.work.sender),
         is_copy=author != person.id,
         assignment=assignment,
         entry=entry,

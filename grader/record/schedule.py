@@ -6,17 +6,16 @@ from datetime import datetime, timedelta
 
 from grader.course import clock, dates
 from grader.course.config import Course
-from grader.course.late_policy import LatePolicy
 from grader.course.term_file import TERM_FILE, read_term, term_text, with_values
 from grader.course.term_rules import Window
 from grader.course.timing import Arrangement, HandIn, Schedule, Timing
 from grader.errors import GraderError
 from grader.files import write_whole
 from grader.gradebook import database, releases, schedules
-from grader.gradebook.entries import Entry, read_entries, students_with_entries
+from grader.gradebook.entries import Entry, read_entries
 from grader.gradebook.outline import read_outline
 from grader.record import slip_days
-from grader.record.transactions import editing, pages, penalties, read_schedule, transaction
+from grader.record.transactions import editing, pages, read_schedule, transaction
 
 
 def schedule_of(course: Course, name: str) -> Schedule:
@@ -108,30 +107,6 @@ def set_due(course: Course, name: str, utc: datetime | None, author: str = "") -
         edit.refresh()
     if text:
         write_whole(course.root / TERM_FILE, text.encode())
-
-
-def set_late_policy(course: Course, name: str, policy: LatePolicy, author: str = "") -> None:
-    with editing(course, name, author) as edit:
-        edit.log("late policy", releases.late_policy(edit.connection, name), policy)
-        releases.save_late_policy(edit.connection, name, policy, is_chosen=True)
-        edit.refresh()
-
-
-def moves(name: str, old: Schedule, new: Schedule) -> dict[str, tuple[float, float]]:
-    """The totals that would change under another due date or policy: before and after."""
-
-    def total(entry: Entry, schedule: Schedule) -> float:
-        earned = sum(row.earned or 0 for row in entry.scores.values())
-        return round(earned - sum(penalties(schedule, entry).values()), 10)
-
-    found = {}
-    with transaction(old.course) as connection:
-        outline = read_outline(connection, name)
-        for page in pages(students_with_entries(connection, outline)):
-            for student, entry in read_entries(connection, outline, page).items():
-                if (before := total(entry, old)) != (after := total(entry, new)):
-                    found[student] = before, after
-    return found
 
 
 def extend(

@@ -32,14 +32,16 @@ def stamp(course: Course, name: str, student: str) -> str:
 
     Take it before reading the files that it is to stand for.
     """
-    now, pending = time.time_ns(), [str(course.folder("submitted", name, student))]
+    now, pending = time.time_ns(), [course.place("submitted", name, student)]
     seen: list[object] = [course.ignore]
-    most = MOST_STAMPED + allowance(course, name).entries
+    most = MOST_STAMPED
     while pending:
         path = pending.pop()
         status = os.lstat(path)
         # A second write within one tick of the file system's clock would leave the same time.
         tick = SECOND // 50 if status.st_ctime_ns % SECOND else 2 * SECOND
+        if most == MOST_STAMPED and len(seen) + len(pending) > most:
+            most += allowance(course, name).entries
         if now - status.st_ctime_ns < tick or len(seen) + len(pending) > most:
             return ""
         seen.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

@@ -75,9 +75,8 @@ def pages(students: Collection[str]) -> Iterator[list[str]]:
         yield page
 
 
-def penalties(schedule: Schedule, entry: Entry) -> dict[str, float]:
+def penalties(schedule: Schedule, entry: Entry, timing: Timing) -> dict[str, float]:
     """By notebook, as nbgrader takes them."""
-    timing = timing_of(schedule, entry)
     end = min(filter(None, (timing.deadline, timing.closes)), default=None)
     if not (entry.submitted and end and entry.submitted > end):
         return {}
@@ -202,7 +201,9 @@ def editing(course: Course, name: str, author: str = "", *, create: bool = False
 
 def _deductions(schedule: Schedule, entry: Entry) -> dict[str, float]:
     """nbgrader's export takes late penalties off the score, so they carry the adjustment too."""
-    found = dict.fromkeys(entry.penalties, 0.0) | penalties(schedule, entry)
+    found = dict.fromkeys(entry.penalties, 0.0) | penalties(
+        schedule, entry, timing_of(schedule, entry)
+    )
     if entry.adjustment and entry.scores:
         notebook, _ = min(entry.scores)
         found[notebook] = found.get(notebook, 0) - entry.adjustment

@@ -1,11 +1,12 @@
 """Make a change in one transaction, see whose grades it moves, and keep it only if confirmed."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from grader.assignment.snapshot import released_names
 from grader.course.config import Course
+from grader.course.late_policy import LatePolicy
 from grader.errors import GraderError
 from grader.final.final_grades import read_final_grades
 from grader.gradebook import log, releases, schedules
@@ -19,6 +20,7 @@ from grader.record.transactions import Edit, this_user, transaction
 
 FINAL_GRADE = "final grade"
 NOT_FINAL = "not final"
+Grades = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,14 @@ class Change:
     def log(self, what: str, old: str, new: str, assignment: str = "", student: str = "") -> None:
         if old != new:
             self.lines.append(LogLine(self.author, assignment, student, "", what, old, new))
+
+    def add_assignment(self, name: str, policy: LatePolicy) -> None:
+        """One that is planned before it is released."""
+        try:
+            releases.assignment_id(self.connection, name)
+        except releases.NotReleased:
+            releases.add_assignment(self.course, self.connection, name)
+            releases.save_late_policy(self.connection, name, policy)
 
     @property
     def summary(self) -> list[str]:
@@ -74,14 +84,10 @@ def changing(
     """A change about `students`, or about all. A `trial` is always taken back."""
     with transaction(course, create=True) as connection:
         change = Change(course, connection, author or this_user())
-        before = _grades(change, students)
+        before = _grades(course, connection, students)
         yield change
-        after = _grades(change, students) if change.lines else before
-        change.moves = [
-            Move(*key, old, after.get(key, NOT_FINAL))
-            for key, old in sorted(before.items())
-            if after.get(key) != old
-        ]
+        after = _grades(course, connection, students) if change.lines else before
+        change.moves = _moves(before, after)
         if trial:
             connection.rollback()
             return
@@ -92,9 +98,29 @@ def changing(
             _refresh_penalties(change, name, students)
 
 
-def _grades(change: Change, students: Collection[str]) -> dict[tuple[str, str], str]:
+@contextmanager
+def watching(course: Course, students: Collection[str] = ()) -> Iterator[list[Move]]:
+    """For a change that asks nobody. After the block, the list has the grades that it moved."""
+
+    def grades() -> Grades:
+        # Another assignment that is broken must not stand in the way.
+        with suppress(GraderError), transaction(course) as connection:
+            return _grades(course, connection, students)
+        return {}
+
+    before, moves = grades(), list[Move]()
+    yield moves
+    moves += _moves(before, grades())
+
+
+def _moves(before: Grades, after: Grades) -> list[Move]:
+    changed = sorted(key for key in before if after.get(key) != before[key])
+    return [Move(*key, before[key], after.get(key, NOT_FINAL)) for key in changed]
+
+
+def _grades(course: Course, connection: Connection, students: Collection[str]) -> Grades:
     """Those that anybody may have been told, by student and item."""
-    course, connection, found = change.course, change.connection, {}
+    found: Grades = {}
     for name in released_names(course, connection):
         for grade in read_grades(course, name, students, within=connection):
             if grade.has_score or grade.status is Status.EXCUSED:

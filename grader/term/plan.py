@@ -11,7 +11,7 @@ from grader.course.term_rules import Category, Rules, Window
 from grader.errors import GraderError
 from grader.gradebook import database, releases, schedules
 from grader.gradebook.database import Connection
-from grader.record.transactions import transaction
+from grader.record.transactions import read_schedule, transaction
 from grader.term.changes import Change, Unconfirmed, changing
 
 Settings = dict[tuple[str, str], str]
@@ -73,7 +73,7 @@ def apply(change: Change, text: str | None = None) -> None:
     course, connection = change.course, change.connection
     term = read_term(course, text)
     for name in term.windows:
-        releases.add_assignment(course, connection, name)
+        change.add_assignment(name, LatePolicy.configured(course, term.late))
     old = _read(course, connection)
     new = _planned(course, old, term)
     schedules.save_rules(connection, new.rules)
@@ -87,6 +87,13 @@ def apply(change: Change, text: str | None = None) -> None:
     before, after = old.in_words(course), new.in_words(course)
     for key in before | after:
         change.log(key[1], before.get(key, ""), after.get(key, ""), key[0])
+
+
+def set_late_policy(change: Change, name: str, policy: LatePolicy) -> None:
+    old = read_schedule(change.course, change.connection, name).policy
+    releases.save_late_policy(change.connection, name, policy, is_chosen=True)
+    zones = [f" ({one.timezone})" * (old.timezone != policy.timezone) for one in (old, policy)]
+    change.log(LATE, f"{old}{zones[0]}", f"{policy}{zones[1]}", name)
 
 
 def take_up(course: Course, name: str) -> None:

@@ -6,12 +6,13 @@ from typing import Any
 
 from grader.course import clock
 from grader.course.config import Course
+from grader.course.late_policy import LatePolicy
 from grader.course.roster.sheet import Sheet
 from grader.course.term_file import TERM_FILE
 from grader.course.timing import Allowance, Arrangement
 from grader.errors import GraderError
 from grader.final.score_sheet import read_scores
-from grader.gradebook import database, releases, schedules
+from grader.gradebook import database, schedules
 from grader.gradebook.students import enrolled_in
 from grader.record.transactions import read_schedule, transaction
 from grader.term.changes import Change
@@ -105,7 +106,7 @@ def _replace_scores(change: Change, item: str, new: dict[str, float | None]) -> 
 
 def _arrange(change: Change, name: str, student: str, **values: Any) -> Arrangement:
     """Returns what held before."""
-    releases.add_assignment(change.course, change.connection, name)
+    change.add_assignment(name, LatePolicy.configured(change.course))
     schedule = read_schedule(change.course, change.connection, name)
     old = schedule.arrangements.get(student, Arrangement())
     schedules.save_arrangement(change.connection, name, student, replace(old, **values))

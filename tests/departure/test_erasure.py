@@ -67,12 +67,13 @@ def exchange(root, tmp_path):
     submit(folder, 2, "quirins-own-words")
     box = Mailbox(folder, WHO, "a" * 32)
     box.send("hello")
+    Mailbox(folder, "bo", "b" * 32).send("hello")
     desk.answer_requests(Course.load())
     Path("sheet.csv").write_text(f"id,score\n{WHO},7\nbo,8\n")
     grader("scores", "oral", "sheet.csv")
     grader("accommodate", WHO, "--time-factor", 1.5)
     grader("excuse", "hw", WHO, "--yes")
-    grader("feedback", "hw")
+    grader("feedback", "hw", "--publish")
     grader("report", "hw")
     box.send("hello")
     for own in ("sheet.csv", "download.zip"):
@@ -88,6 +89,7 @@ def test_all_of_a_student_is_exported_and_then_none_of_them_is_left(exchange, tm
 
     before, places = partners(), {Path(path).parts[0] for path, _ in found_in(".")}
     assert places == {".grader", "gradebook.db", "submitted", "autograded", "feedback", "reports"}
+    assert any("bo+" in path and ".html" in path for path, _ in found_in(exchange))
     assert before[0]["hw"] == "8"
     out = tmp_path / "export" / "all.zip"
     assert "nothing was deleted" in grader("student", WHO, "--export", out, "--delete", status=1)

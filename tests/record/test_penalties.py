@@ -38,7 +38,7 @@ def test_a_new_policy_applies_only_by_a_step_that_shows_whose_grade_moves(late):
     configure("c.Deadlines.cutoff_days = 0")
     grader("release", "hw")
     assert total() == 6.4
-    assert "al: 6.4 → 0" in grader("policy", "hw")
+    assert "al, hw: 6.4 → 0" in grader("policy", "hw")
     assert "nothing was changed" in grader("policy", "hw", "--from-config", status=1)
     assert total() == 6.4
     grader("policy", "hw", "--from-config", "--yes")

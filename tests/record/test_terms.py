@@ -1,6 +1,7 @@
 """Play terms in random order against a small model. Set TERMS=2000 for the long version.
 
 An exported total is always the model's or empty, and nothing that a person entered is lost.
+Cyd hands nothing in, but joins and leaves the others. `lab` competes with `hw` for slip days.
 Notebooks really run, but each distinct run only once, since the terms repeat them endlessly.
 """
 
@@ -19,26 +20,38 @@ from threading import current_thread, main_thread
 
 import pytest
 import sqlalchemy as sa
-from courses import answer, essay, graded, make_course, text, write_notebook
+from courses import answer, essay, graded, hand_in, make_course, text, write_notebook
 from lms.downloads import mark, rows
 
 from grader.assignment.snapshot import released
 from grader.course.config import Course
 from grader.errors import GraderError
+from grader.gradebook.groups import Group
 from grader.gradebook.log import read_lines
 from grader.grading import batch
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.lms.export.grade_table import export_assignment
 from grader.record import marks, schedule
 from grader.record.grades import read_grades
+from grader.record.groups import set_groups
 from grader.record.transactions import transaction
 from grader.release import build
+from grader.term.changes import changing
+from grader.term.provisions import allow
 
 TERMS, FIRST = int(os.environ.get("TERMS", 12)), int(os.environ.get("FIRST_TERM", 0))
 STEPS = 24
 STUDENTS = ("ann", "bob")
 CODE = {"int": "x + x", "float": "2.0 * x", "wrong": "x"}
 TIMES = {0: "2030-07-01 11:00:00 UTC", 2: "2030-07-02 13:00:00 UTC"}
+EVERYONE = (*STUDENTS, "cyd")
+LAB_TIMES = {
+    0: "2030-06-30 11:00:00 UTC",
+    1: "2030-07-01 10:00:00 UTC",
+    2: "2030-07-02 11:00:00 UTC",
+    3: "2030-07-02 14:00:00 UTC",  # After any `hw`, so it gets only the days that are left.
+}
+LAB = [answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"), graded("t", 1, "assert x")]
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,10 @@ class Book:
     graded: dict = field(default_factory=dict)
     """What the scores are for, where a kill has not left that open."""
     entered: dict = field(default_factory=dict)
+    slip_days: dict = field(default_factory=dict)
+    partner: str | None = None
+    """Cyd's."""
+    partners_so_far: set = field(default_factory=set)
 
 
 @dataclass
@@ -86,9 +103,12 @@ class Model:
     edition: Edition = Edition()
     work: dict = field(default_factory=dict)
     book: Book = field(default_factory=Book)
+    lab: dict = field(default_factory=dict)
+    """By how many days each is late, be it graded or not."""
 
-    def total(self, student):
+    def total(self, who):
         """None where there must be no grade."""
+        student = self.book.partner if who == "cyd" else who
         work, given = self.work.get(student), self.book.marks
         if work is None or (student, "why") not in given:
             return None
@@ -100,7 +120,8 @@ class Model:
                 if basis != work.basis(cell, self.edition) or is_passed:
                     return None
                 scores[cell] = score
-        days = max(0, work.days_late - self.book.extensions.get(student, 0))
+        slip_days = max(0, self.book.slip_days.get(who, 0) - self.lab.get(who, 0) % 3)
+        days = max(0, work.days_late - self.book.extensions.get(who, 0) - slip_days)
         return round(sum(scores.values()) * (1 - days / 10), 6)
 
 
@@ -140,10 +161,15 @@ class Term:
         self.grade()
         for student in STUDENTS:
             self.mark(student, "why")
+        for student in EVERYONE:
+            self.allow(student)
+        self.regroup()
         self.back_up()
         steps = [self.edit, self.release, self.submit, self.grade, self.mark, self.extend]
         steps += [self.grade, self.mark, self.mark_through_nbgrader, self.submit, self.release]
         steps += [self.remove_folder, self.back_up, self.restore, self.lose_file, self.kill]
+        steps += [self.allow, self.regroup, self.submit_lab, self.submit_lab]
+        steps += [self.grade_lab]
         for step in self.dice.choices(steps, k=STEPS):
             self.seen[step.__name__] += 1
             step()
@@ -161,6 +187,7 @@ class Term:
         for student, total in self.exported().items():
             assert total in [model.total(student) for model in models], student
             self.seen["totals"] += 1
+            self.seen["totals of a partner"] += student == "cyd"
 
     def finish(self):
         """Every grade can still be made final, and the log has all that people entered."""
@@ -168,11 +195,14 @@ class Term:
         for student in {*STUDENTS} - {*self.model.work}:
             self.submit(student)
         self.grade()
-        expected = {student: self.model.total(student) for student in STUDENTS}
+        self.submit_lab()
+        self.grade_lab()
+        expected = {student: self.model.total(student) for student in EVERYONE}
         assert self.exported() == {s: total for s, total in expected.items() if total is not None}
         for student, cell in itertools.product(STUDENTS, ("why", "test")):
             self.mark(student, cell)
-        assert self.exported() == {student: self.model.total(student) for student in STUDENTS}
+        with_work = EVERYONE if self.model.book.partner else STUDENTS
+        assert self.exported() == {student: self.model.total(student) for student in with_work}
         with transaction(self.course) as connection:
             logged = {line.new for line in read_lines(connection)}
         assert {f"{score:g}" for score in self.model.book.entered.values()} <= logged
@@ -202,6 +232,7 @@ class Term:
         folder = Path("submitted", student, "hw")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "hw.ipynb").write_text(json.dumps(notebook))
+        (folder / "name.txt").write_text(student)
         (folder / "timestamp.txt").write_text(TIMES[work.days_late])
         self.model.work[student] = work
 
@@ -218,7 +249,8 @@ class Term:
             return
         with suppress(GraderError):  # It refuses work that is not graded.
             assignment, edition = released(self.course, "hw"), self.model.edition
-            with marks.marking(self.course, assignment, student) as (edit, entry):
+            who = self.dice.choice([student, *["cyd"] * (self.model.book.partner == student)])
+            with marks.marking(self.course, assignment, who) as (edit, entry):
                 key = "hw", edition.test_id if cell == "test" else cell
                 marks.set_mark(edit, entry, key, score)
             self.remember(student, cell, score, self.model.work[student], edition, score)
@@ -237,9 +269,35 @@ class Term:
         book.entered[key] = score
 
     def extend(self):
-        student, days = self.dice.choice(STUDENTS), self.dice.randrange(3)
+        student, days = self.dice.choice(EVERYONE), self.dice.randrange(3)
         schedule.extend(self.course, "hw", student, days=days)
         self.model.book.extensions[student] = days
+
+    def allow(self, student=None):
+        student, days = student or self.dice.choice(EVERYONE), self.dice.randrange(4)
+        with suppress(GraderError):  # Without a release, it cannot tell whose grade would move.
+            with changing(self.course, [student], confirmed=True) as change:
+                allow(change, student, extra_slip_days=days)
+            self.model.book.slip_days[student] = days
+
+    def regroup(self):
+        """Never back to a partner, where the marks that Cyd took along would be in dispute."""
+        new = sorted({*STUDENTS} - self.model.book.partners_so_far)
+        partner = self.dice.choice([*new, None])
+        with suppress(GraderError):
+            formed = [Group("", (partner, "cyd"))] if partner else []
+            set_groups(self.course, "hw", formed, [] if partner else ["cyd"])
+            self.model.book.partner = partner
+            self.model.book.partners_so_far.add(partner)
+
+    def submit_lab(self):
+        student, days = self.dice.choice(EVERYONE), self.dice.choice([*LAB_TIMES])
+        folder = hand_in(Path(), student, {}, "lab")
+        (folder / "timestamp.txt").write_text(LAB_TIMES[days])
+        self.model.lab[student] = days
+
+    def grade_lab(self):
+        assert not batch.grade_class(self.course, "lab").failed
 
     def remove_folder(self):
         student = self.dice.choice(STUDENTS)
@@ -303,8 +361,10 @@ def remembered_runs(monkeypatch):
 
 def test_an_exported_total_is_the_model_s_or_empty(tmp_path, monkeypatch, remembered_runs):
     root = make_course(tmp_path / "c", Edition().cells(), "c.Deadlines.percent_per_day = 10")
-    build.release(Course.load(root), "hw")
-    schedule.set_due(Course.load(root), "hw", datetime(2030, 7, 1, 12))
+    write_notebook(root / "source/lab/lab.ipynb", LAB)
+    for name, due in {"hw": datetime(2030, 7, 1, 12), "lab": datetime(2030, 6, 30, 12)}.items():
+        build.release(Course.load(root), name)
+        schedule.set_due(Course.load(root), name, due)
     start, seen = shutil.copytree(root, tmp_path / "start"), Counter()
     for seed in range(FIRST, FIRST + TERMS):
         shutil.rmtree(root)
@@ -315,4 +375,4 @@ def test_an_exported_total_is_the_model_s_or_empty(tmp_path, monkeypatch, rememb
             grades = [(g.student, g.status, g.cells) for g in read_grades(Course.load(), "hw")]
             raise AssertionError(f"in the term with the seed {seed}: {grades}") from error
     print(dict(seen))
-    assert seen["totals"] > 5 * TERMS
+    assert seen["totals"] > 5 * TERMS and seen["totals of a partner"] > TERMS
