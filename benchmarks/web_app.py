@@ -11,16 +11,18 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any
+from statistics import fmean, median
+from typing import Any, NamedTuple
 
+import psutil
 import requests
 from jupyterhub.utils import random_port
 from measuring import BIN, measure
 
 QUESTIONS = 6
-SAMPLES = 9
+SAMPLES = 5
 WORDS = "distance scale unit large column neighbour vote noise test split because so the of a is"
 WHY = "a/hw/mark/hw/why"
 PAGES = {
@@ -103,18 +105,41 @@ def started(root: Path, *command: object) -> Iterator[tuple["subprocess.Popen[st
             server.terminate()
 
 
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
+class Cost(NamedTuple):
+    """In milliseconds. On a busy machine, only the server's CPU time means anything."""
+
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.0f} ({self.cpu:.0f})"
+
+    def over(self, other: "Cost") -> str:
+        return f"{self.wall / other.wall:.1f}x ({self.cpu / max(other.cpu, 1):.1f}x)"
+
+
+def cost(server: "subprocess.Popen[str]", action: Callable[[], object]) -> Cost:
+    def now() -> Cost:
+        return Cost(1e3 * time.perf_counter(), 1e3 * sum(process.cpu_times()[:2]))
+
+    process = psutil.Process(server.pid)
+    start = now()
     action()
-    return time.perf_counter() - start
+    end = now()
+    return Cost(end.wall - start.wall, end.cpu - start.cpu)
 
 
-def usual(action: Callable[[], object], samples: int = SAMPLES) -> float:
+def typical(costs: list[Cost]) -> Cost:
+    # CPU time is counted in ticks of 10 ms, which only a mean evens out.
+    return Cost(median(each.wall for each in costs), fmean(each.cpu for each in costs))
+
+
+def usual(server: "subprocess.Popen[str]", action: Callable[[], object], samples: int) -> Cost:
     action()
-    return median(seconds(action) for _ in range(samples))
+    return typical([cost(server, action) for _ in range(samples)])
 
 
-def formgrader(root: Path) -> dict[str, float]:
+def formgrader(root: Path) -> dict[str, Cost]:
     port, token = random_port(), secrets.token_hex()
     options = [
         "--allow-root",
@@ -138,11 +163,11 @@ def formgrader(root: Path) -> dict[str, float]:
             for part in ("grades", "comments"):
                 client.fetch(f"api/{part}", params={"submission_id": here})
 
-        listing = usual(lambda: client.fetch("api/submissions/hw"), 3)
-        return {"next answer": usual(onward), "class list": listing}
+        listing = usual(server, lambda: client.fetch("api/submissions/hw"), 2)
+        return {"next answer": usual(server, onward, 2 * SAMPLES), "class list": listing}
 
 
-def ours(root: Path, students: int, *, with_batch: bool) -> tuple[dict[str, float], ...]:
+def ours(root: Path, students: int, *, with_batch: bool) -> tuple[dict[str, Cost], ...]:
     """Idle, and while the class is graded again with an endless loop in it."""
     with started(root, BIN / "grader", "web", "--no-browser", "--port", 0) as (server, client):
         assert server.stdout
@@ -155,37 +180,51 @@ def ours(root: Path, students: int, *, with_batch: bool) -> tuple[dict[str, floa
             nonlocal here
             here = client.fetch(f"{WHY}/answer", params={"id": here, "go": "unmarked"}).json()["id"]
 
-        idle = {"first answer, after a start": seconds(onward), "next answer": usual(onward)}
-        idle |= {name: usual(lambda path=path: client.fetch(path)) for name, path in PAGES.items()}
+        idle = {
+            "first answer, after a start": cost(server, onward),
+            "next answer": usual(server, onward, 2 * SAMPLES),
+        }
+        idle |= {
+            name: usual(server, partial(client.fetch, path), SAMPLES)
+            for name, path in PAGES.items()
+        }
         if not with_batch:
             return idle, {}
         hand_in(root, 0, {"f0": "while True: pass"})
         job = client.fetch("a/hw/grade", method="POST", data={"force": "yes"}).json()["location"]
-        samples: dict[str, list[float]] = {"next answer": [], "class list": []}
+        samples: dict[str, list[Cost]] = {"next answer": [], "class list": []}
         # Only while every core is busy: the loop goes on alone for much longer.
         while (now := client.fetch(f"{job[1:]}/state").json())["done"] < students - 1:
             assert now["state"] == "running", now
             if now["done"]:
-                samples["next answer"].append(seconds(onward))
-                samples["class list"].append(seconds(lambda: client.fetch(PAGES["class list"])))
+                samples["next answer"].append(cost(server, onward))
+                samples["class list"].append(
+                    cost(server, lambda: client.fetch(PAGES["class list"]))
+                )
             time.sleep(0.3)
-        return idle, {name: median(own) for name, own in samples.items()}
+        return idle, {name: typical(own) for name, own in samples.items()}
 
 
 def main(small: int = 600, large: int = 2000) -> None:
+    print("Wall time in ms, with the server's CPU time in brackets.")
     with tempfile.TemporaryDirectory() as folder:
         build(root := Path(folder, "small"), small)
         theirs, (idle, busy) = formgrader(root), ours(root, small, with_batch=True)
-        print(f"| {small} students | Formgrader, ms | grader, ms | Ratio | During a batch, ms |")
+        print(f"| {small} students | Formgrader | grader | Ratio | During a batch | Ratio |")
         for name, own in theirs.items():
-            figures = f"{own * 1e3:.0f} | {idle[name] * 1e3:.0f} | {own / idle[name]:.0f}x"
-            print(f"| {name} | {figures} | {busy[name] * 1e3:.0f} |", flush=True)
-        build(root := Path(folder, "large"), large)
-        print(f"\n| Page | {small} students, ms | {large} students, ms | Ratio |")
-        for name, own in ours(root, large, with_batch=False)[0].items():
-            print(
-                f"| {name} | {idle[name] * 1e3:.0f} | {own * 1e3:.0f} | {own / idle[name]:.1f}x |"
+            row = (
+                name,
+                own,
+                idle[name],
+                own.over(idle[name]),
+                busy[name],
+                busy[name].over(idle[name]),
             )
+            print("|", " | ".join(map(str, row)), "|", flush=True)
+        build(root := Path(folder, "large"), large)
+        print(f"\n| Page | {small} students | {large} students | Ratio |")
+        for name, own in ours(root, large, with_batch=False)[0].items():
+            print(f"| {name} | {idle[name]} | {own} | {own.over(idle[name])} |")
 
 
 if __name__ == "__main__":

@@ -43,6 +43,11 @@ class Watch:
         if self.process and self.process.poll() is None:
             return
         self.__exit__()
+        try:
+            if not operations.has_exchange(Course.load(self.site.root)):
+                return
+        except (GraderError, OSError):  # The pages show it, and the next call looks again.
+            return
         site, command = self.site, [sys.executable, "-P", "-m", __name__]
         self.process = subprocess.Popen(
             command, cwd=site.root, stdin=subprocess.PIPE, start_new_session=True

@@ -56,7 +56,7 @@ function editComment(row, old) {
     return changeForAll("reword", { old, new: text }, back);
   });
   form.elements.points.remove();
-  form.elements.remove.remove();
+  form.elements.drop.remove();
   form.querySelector(".muted").textContent = "For all who have it";
   Object.assign(form.elements.text, { value: old, ariaLabel: "The comment", placeholder: "" }).focus();
 }

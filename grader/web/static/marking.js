@@ -67,6 +67,15 @@ async function fitFigures() {
   }
 }
 
+/** Likewise the text of a long question and its model answer. */
+function fitReference() {
+  const pane = document.querySelector(".reference");
+  for (let size = 14; size >= 11.5; size -= 0.5) {
+    pane.style.fontSize = `${size}px`;
+    if (pane.scrollHeight <= pane.clientHeight) return;
+  }
+}
+
 /** Keys do nothing on the way, since they would mark an answer that nobody has seen. */
 async function move(query) {
   if (isMoving) return false;
@@ -241,6 +250,8 @@ document.addEventListener("click", (event) => {
 });
 $("names").addEventListener("change", () => current && move({}));
 addEventListener("resize", fitFigures);
+addEventListener("resize", fitReference);
+fitReference();
 addEventListener("hashchange", () => move({ id: location.hash.slice(1) }));
 
 const first = location.hash.slice(1);

@@ -95,8 +95,8 @@ function editItem(row, item) {
   });
   form.elements.points.value = item?.points ?? "";
   form.elements.text.value = item?.text ?? "";
-  form.elements.remove.hidden = !item;
-  form.elements.remove.onclick = () => form.finish(true);
+  form.elements.drop.hidden = !item;
+  form.elements.drop.onclick = () => form.finish(true);
   form.querySelector(".muted").textContent = uses[id] ? `${uses[id]} with it` : "";
   form.elements.points.focus();
 }

@@ -23,9 +23,15 @@ let marking = null;
 let isDirty = false;
 let isMoving = false;
 let saving = null;
-/** Ends the wait that keeps every few letters of a comment from becoming a line in the log. */
-let hurry = () => {};
+let isTyping = false;
+let endWait = () => {};
 const undos = [];
+
+/** Typing is saved after a wait, or every few letters would become a line in the log. */
+function hurry() {
+  isTyping = false;
+  endWait();
+}
 
 /** With a decimal point or a decimal comma. NaN for anything else. */
 function parseNumber(text) {
@@ -53,7 +59,8 @@ function change(changes, { undoable = true, typing = "" } = {}) {
   marking = after;
   isDirty = true;
   render();
-  saving ??= saveAll(typing ? 2000 : 0).finally(() => (saving = null));
+  isTyping = Boolean(typing);
+  saving ??= saveAll().finally(() => (saving = null));
   if (!typing) hurry();
 }
 
@@ -64,10 +71,10 @@ function isSame(one, other) {
 }
 
 /** Resolves to whether everything was saved. */
-async function saveAll(delay) {
+async function saveAll() {
   showSaved("Saving…");
-  if (delay) await new Promise((later) => setTimeout((hurry = later), delay));
   while (isDirty) {
+    if (isTyping) await new Promise((later) => setTimeout((endWait = later), 3000));
     isDirty = false;
     const fields = { id: current.id, tab, version: current.version, marking: JSON.stringify(marking) };
     try {
