@@ -2,8 +2,10 @@
 
 from grader.checks.api import call, check, expect
 from grader.checks.namespace import shadowed_names
+from grader.checks.open_tasks import open_tasks
 from grader.checks.program import run_program
 
 __all__ = ["call", "check", "expect", "run_program"]
 
 shadowed_names.attach()
+open_tasks.attach()

@@ -15,6 +15,7 @@ from grader.checks.failure_messages import Reason, Why, error_name, error_reason
 from grader.checks.introspection import origins
 from grader.checks.namespace import current_shell
 from grader.checks.observation import Observation
+from grader.checks.open_tasks import open_tasks
 from grader.checks.pytest_checks import current_case, is_under_pytest
 from grader.checks.runner import Check, CheckRun, run_check
 from grader.checks.structure.constructs import Source, folder_reader
@@ -23,6 +24,8 @@ from grader.checks.values.preview import excerpt, shorten
 from grader.checks.verdict import Example, Verdict, decide
 
 _SHOWN_VALUES = 5
+_failing: dict[str, set[str]] = {}
+"""The student's names that each check tests, for the checks that failed when they last ran."""
 
 
 def show(check: Check) -> None:
@@ -34,7 +37,19 @@ def show(check: Check) -> None:
     if is_under_pytest(check.body):
         _report_to_pytest(replace(check, name=check.name + current_case()))
     elif verdict := _judged(check, _folder()):
-        _print(verdict)
+        _print(_with_earlier_failures(check, verdict))
+
+
+def _with_earlier_failures(check: Check, verdict: Verdict) -> Verdict:
+    _failing.pop(check.identity, None)
+    if verdict.passed:
+        return verdict
+    broken = [name for name in check.uses if any(name in names for names in _failing.values())]
+    _failing[check.identity] = {*check.body.__code__.co_names} - {*check.uses}
+    if not broken or (verdict.reason and verdict.reason.kind is Why.STUB):
+        return verdict
+    first = f"It builds on `{'` and `'.join(broken)}`, whose own checks fail. Mend that first."
+    return replace(verdict, detail=f"{verdict.detail}\n{first}".strip())
 
 
 def _report_to_pytest(check: Check) -> None:
@@ -118,6 +133,8 @@ def _verdict(
     verdict = Verdict(check.name, hint=check.hint)
     if isinstance(run.error, rules.BrokenCheck):
         verdict = Verdict(check.name).failed(Reason(Why.TEXT, (str(run.error),)))
+    elif run.error and (task := open_tasks.awaited(run.error)):
+        return Verdict(check.name).failed(Reason(Why.STUB), f"It waits for {task}.")
     elif isinstance(run.error, NotImplementedError):
         verdict = Verdict(check.name).failed(Reason(Why.STUB))
     elif run.error is not None:

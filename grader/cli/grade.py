@@ -20,24 +20,34 @@ def release(
     accept: Annotated[
         list[str] | None, typer.Option(metavar="CODE", help="Accept this one finding, for good.")
     ] = None,
+    handout: Annotated[
+        Path | None,
+        typer.Option("--zip", metavar="FILE", help="Also write a hand-out that needs no grader."),
+    ] = None,
 ) -> None:
     """Build the students' version in release/, and publish it if the course has an exchange."""
     from grader.cli import summary
     from grader.course import clock
     from grader.course.config import Course
     from grader.exchange import operations
+    from grader.handout.archive import write_handout
     from grader.record import schedule
     from grader.release import build
     from grader.term.changes import watching
 
     course = Course.load()
     name = course.require(assignment)
+    if handout and handout.suffix.lower() != ".zip":
+        raise typer.BadParameter("the file of --zip must end in .zip.")
     deadline = clock.parse_time(course, due) if due else None
     with summary.stages() as progress:
         faults = build.release(course, name, force, progress, accept or ())
     for fault in faults:
         typer.echo(f"warning: {fault}", err=True)
     typer.echo(f"Released {name} to {course.folder('release', name)}")
+    if handout:
+        write_handout(course, name, handout)
+        typer.echo(f"Wrote the hand-out {handout}")
     if deadline:
         with watching(course) as moves:
             schedule.set_due(course, name, deadline)

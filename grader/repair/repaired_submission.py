@@ -17,6 +17,8 @@ from grader.repair.python_answers import python_answers
 from grader.repair.submission import Submission
 
 _MAX_PROBLEMS = 10
+HANDOUT_HEADER = b"# grader's hand-out of the visible checks, format 1"
+"""The first line of a hand-out's `grader.py`, which is no part of the work when it comes back."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ def repair(
     submission: Submission, release: Mapping[str, Notebook], chosen: Mapping[str, str] = {}
 ) -> RepairedSubmission:
     """`chosen` has the file to grade for a notebook, where a person has decided that."""
+    own = {p: data for p, data in submission.files.items() if not data.startswith(HANDOUT_HEADER)}
+    submission = replace(submission, files=own)
     if submission.refused:
         return RepairedSubmission({}, dict.fromkeys(release, submission.refused))
     given = {name: without_file_cells(notebook) for name, notebook in release.items()}

@@ -1,0 +1,1 @@
+"""A hand-out whose visible checks run without grader being installed."""
