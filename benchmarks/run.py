@@ -127,6 +127,7 @@ def term(folder: Path) -> None:
         "status": lambda root: whole_term.cpu_seconds(root, "status"),
         "export": lambda root: whole_term.cpu_seconds(root, "export", "--out", "grades.csv"),
         "overview": whole_term.overview_seconds,
+        "its check": lambda root: whole_term.overview_seconds(root, "?anew=yes"),
     }.items():
         one, eight = map(seconds, roots)
         row(label, one, eight, f"{eight / one:.1f}x")

@@ -96,8 +96,8 @@ def cpu_seconds(root: Path, *arguments: str) -> float:
     return min(times)
 
 
-def overview_seconds(root: Path) -> float:
-    """The server's CPU time for the overview, as the mean of five requests."""
+def overview_seconds(root: Path, query: str = "") -> float:
+    """The server's CPU time for the overview, as the mean of the visits after the first."""
     command = [BIN / "grader", "web", "--no-browser", "--port", "0"]
     browser = urllib.request.build_opener(
         urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar()),
@@ -108,8 +108,8 @@ def overview_seconds(root: Path) -> float:
             login = server.stdout.readline().split()[-1]
             browser.open(login).read()
             before = sum(server.cpu_times()[:2])
-            for _ in range(5):
-                browser.open(login.partition("?")[0]).read()
-            return (sum(server.cpu_times()[:2]) - before) / 5
+            for _ in range(visits := 3 if query else 40):
+                browser.open(login.partition("?")[0] + query).read()
+            return (sum(server.cpu_times()[:2]) - before) / visits
         finally:
             server.terminate()

@@ -39,3 +39,14 @@ def read_lines(
     if student:
         query = query.where(log.c.student.in_([student, ""]))
     return [LogLine(**row) for row in connection.execute(query).mappings()]
+
+
+def last_line(connection: sa.Connection) -> int:
+    """Its number, or 0."""
+    return connection.scalar(sa.select(sa.func.max(log.c.id))) or 0
+
+
+def last_lines(connection: sa.Connection, after: int) -> dict[str, int]:
+    """The number of each assignment's last line, if later. The course's own lines have no name."""
+    query = sa.select(log.c.assignment, sa.func.max(log.c.id)).where(log.c.id > after)
+    return dict(connection.execute(query.group_by(log.c.assignment)).all())

@@ -16,6 +16,7 @@ from grader.web.views import (
     job_pages,
     marking,
     mistakes,
+    overview,
     regrades,
     steps,
     student,
@@ -23,7 +24,7 @@ from grader.web.views import (
 )
 
 ROUTES: dict[str, dict[str, View]] = {
-    "": {"GET": course.overview},
+    "": {"GET": overview.overview},
     "static/{file}": {"GET": course.static},
     "roster": {"GET": course.roster, "POST": course.enrol},
     "roster/{student}": {"GET": term.student, "POST": term.accommodate},

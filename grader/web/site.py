@@ -12,6 +12,17 @@ from grader.course.config import Course
 from grader.errors import GraderError
 from grader.grading.bench import Sandboxing
 from grader.web.marking.pile import Pile
+from grader.web.standing import Standing
+
+
+@dataclass(frozen=True)
+class Seen:
+    """An assignment as the overview last found it."""
+
+    line: int
+    """The number of the log's last line then."""
+    release: object
+    standing: Standing
 
 
 @dataclass
@@ -23,6 +34,7 @@ class Site:
     sandbox: Sandboxing = "required"
     releases: dict[str, tuple[object, Assignment]] = field(default_factory=dict)
     piles: dict[tuple[str, Key], Pile] = field(default_factory=dict)
+    seen: dict[str, Seen] = field(default_factory=dict)
 
     def place(self, name: str) -> Path:
         """A folder of this account's own. Nothing in it is part of the record."""

@@ -3,7 +3,6 @@
 import mimetypes
 from functools import partial
 
-from grader.assignment.snapshot import released_names
 from grader.course.roster.sheet import read_roster
 from grader.errors import GraderError
 from grader.gradebook import database, students
@@ -14,15 +13,8 @@ from grader.web.jobs import lms_tasks
 from grader.web.jobs.tasks import using
 from grader.web.layout import STATIC
 from grader.web.request import NotFound, Request, Response
-from grader.web.views.assignment import standing
 
 LOG_PAGE = 200
-
-
-def overview(request: Request) -> Response:
-    released = released_names(request.course)
-    names = dict.fromkeys([*released, *request.course.assignments()])
-    return request.page("overview.html", standings=[standing(request, name) for name in names])
 
 
 def roster(request: Request) -> Response:
