@@ -30,7 +30,7 @@ def plot_fleet(fleet, ax):
 
 # %% right scatter: draws the dots with plot
 def plot_fleet(fleet, ax):
-    ax.plot(*fleet.to_numpy().T, ".", color="black")
+    ax.plot(fleet["Distance_Feature"], fleet["Speeding_Feature"], ".", color="black")
     ax.set(xlabel="miles", ylabel="percent", title="Drivers")
     return ax
 
@@ -41,6 +41,12 @@ def plot_fleet(fleet, ax):
 # %% wrong scatter: The dots are right, but without axis labels a reader cannot tell what they show.
 def plot_fleet(fleet, ax):
     ax.scatter(fleet["Distance_Feature"], fleet["Speeding_Feature"])
+    return ax
+
+# %% wrong scatter: You join the drivers with a line. They are in no order, so each is a dot of its own.
+def plot_fleet(fleet, ax):
+    ax.plot(fleet["Distance_Feature"], fleet["Speeding_Feature"])
+    ax.set(xlabel="miles", ylabel="percent")
     return ax
 
 # %% right standardise: uses scikit-learn's scaler
@@ -76,6 +82,11 @@ def standardise(points):
     from sklearn.preprocessing import MinMaxScaler
 
     return MinMaxScaler().fit_transform(points)
+
+# %% wrong standardise: Rounding can leave a constant column a tiny deviation, which your test for exactly 0 misses.
+def standardise(points):
+    deviations = points.std(axis=0)
+    return (points - points.mean(axis=0)) / np.where(deviations == 0, 1, deviations)
 
 # %% right assign: plain loops that return a list
 def assign(points, centres):
@@ -194,6 +205,14 @@ def lloyd(points, centres, max_rounds=100):
         if np.array_equal(moved, centres):
             return moved
         centres = moved
+
+# %% wrong lloyd: You stop once the moves are below a fixed tolerance, which is too early when the coordinates are small.
+def lloyd(points, centres, max_rounds=100):
+    for _ in range(max_rounds):
+        before, centres = centres, update(points, assign(points, centres), centres)
+        if np.abs(centres - before).max() < 1e-4:
+            break
+    return centres
 
 # %% right wcss: size times variance
 def wcss(points, labels):
@@ -491,14 +510,14 @@ def three_blobs(spread, size=100):
 # %% right concepts: small letters
 answers = dict(zip("abcd", "caab"))
 
-# %% wrong concepts: WCSS needs no true labels. Think about what it becomes when every point has a cluster of its own.
+# %% wrong concepts: The silhouette divides one distance by another, so a common factor cancels.
 answers = {"a": "D", "b": "A", "c": "A", "d": "B"}
 
 # %% wrong concepts: A point on the border is about as far from one cluster as from the other, so its silhouette is near 0.
 answers = {"a": "C", "b": "B", "c": "A", "d": "B"}
 
-# %% wrong concepts: Renumbering the clusters changes no distance, so it cannot change the WCSS.
-answers = {"a": "C", "b": "A", "c": "D", "d": "B"}
+# %% wrong concepts: Three pairs are the best clustering, but Lloyd's algorithm stops as soon as no point changes its cluster.
+answers = {"a": "C", "b": "A", "c": "B", "d": "B"}
 
 # %% wrong concepts: k-means does depend on units: it adds up the squared differences of the features as they are.
 answers = {"a": "C", "b": "A", "c": "A", "d": "A"}

@@ -234,6 +234,12 @@ def manhattan_distances(points, query):
 def manhattan_distances(points, query):
     return np.sqrt(np.abs(points - query).sum(axis=1))
 
+# %% wrong manhattan: You keep the distances in an array of integers, which cuts off their decimals.
+def manhattan_distances(points, query):
+    result = np.array([0] * len(points))
+    result[:] = np.abs(points - query).sum(axis=1)
+    return result
+
 # %% right weighted-vote: a dictionary of totals
 def weighted_vote(labels, distances):
     if min(distances) == 0:

@@ -261,6 +261,11 @@ def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
     model = KPrototypes(k, gamma=gamma, init="Cao", n_init=starts, random_state=2027)
     return model.fit(pd.DataFrame(X), categorical=list(categorical_idx))
 
+# %% right fit: tries the starts in a loop of its own
+def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
+    models = [KPrototypes(k, gamma=gamma, n_init=1, random_state=seed) for seed in range(starts)]
+    return min((model.fit(X, categorical=categorical_idx) for model in models), key=lambda m: m.cost_)
+
 # %% wrong fit: You do not pass gamma on, so the library picks its own.
 def fit_prototypes(X, categorical_idx, k, gamma, starts=5):
     return KPrototypes(k, n_init=starts, random_state=0).fit(X, categorical=categorical_idx)
@@ -392,7 +397,7 @@ def profile(table, labels):
 # %% right concepts: small letters
 answers = dict(zip("abcd", "bdab"))
 
-# %% wrong concepts: k-means works with whole numbers. Ask instead what the difference between two sector numbers would mean.
+# %% wrong concepts: Two different sectors differ in more than one of the 11 columns.
 answers = {"a": "A", "b": "D", "c": "A", "d": "B"}
 
 # %% wrong concepts: The numeric columns take over when gamma is near 0, not when it is large.

@@ -362,19 +362,19 @@ def fit_multinomial(X, labels):
     return LogisticRegression().fit(X, labels)
 
 # %% right concepts: lists and capitals, in another order
-about_model = ["E", "B"]
+about_model = ["E", "D", "A"]
 about_summary = set("dca")
 
-# %% wrong concepts: Log-odds and probabilities are on different scales. Work out which log-odds belong to a probability of 0.5.
-about_model = {"b", "c", "e"}
+# %% wrong concepts: Doubling the coefficients doubles the log-odds. Work out what that does to the odds.
+about_model = {"a", "b", "d", "e"}
 about_summary = {"a", "c", "d"}
 
 # %% wrong concepts: You read the sign of a coefficient without its p-value. A large p-value means that the sign could be chance.
-about_model = {"b", "e"}
+about_model = {"a", "d", "e"}
 about_summary = {"a", "b", "c"}
 
 # %% wrong concepts: A coefficient is per unit of its feature, and a pound is not comparable to a horsepower.
-about_model = {"b", "e"}
+about_model = {"a", "d", "e"}
 about_summary = {"a", "c", "d", "e"}
 
 # %% equivalent fit: Newton's method has converged by then, so one more round changes nothing.

@@ -331,6 +331,11 @@ def plot_roc(ax, y_true, scores):
 def plot_roc(ax, y_true, scores):
     ax.plot(*roc_points(y_true, scores))
 
+# %% wrong plot: You draw steps. Where both classes share a score, the curve runs along a slope.
+def plot_roc(ax, y_true, scores):
+    ax.step(*roc_points(y_true, scores), where="post")
+    ax.set(xlabel="FPR", ylabel="TPR")
+
 # %% right report: calculated from the table
 least_trusted = "Dog"
 foxes_missed = round(20 * (1 - 0.55))
