@@ -78,7 +78,7 @@ export class Panel extends Widget {
 
   private async press(fields: Fields): Promise<void> {
     const key = JSON.stringify(fields);
-    if (this.pressed.has(key)) {
+    if (this.pressed.has(key) && !fields.restarts) {
       return;
     }
     this.pressed.add(key);

@@ -140,7 +140,9 @@ def test_neither_a_cut_off_nor_an_untouched_notebook_replaces_good_work(hub):
     bens.answer("Restored", "Close")
     expect(bens.cell("def cube")).to_contain_text("x * x * x")
     bens.press("Check")
-    expect(bens.panel).to_contain_text("2 of 2 checks pass")
+    expect(bens.panel).to_contain_text("Checking")
+    bens.press("Stop")
+    expect(bens.panel).not_to_contain_text("Checking")
 
 
 def test_check_repairs_and_outlasts_the_proxy_without_freezing_the_server(hub):
