@@ -43,6 +43,8 @@ from grader.record.transactions import editing, pages, read_schedule, transactio
 
 SECONDS_BETWEEN_COMMITS = 1.0
 MOST_PER_COMMIT = 100
+FEW = 3
+"""Among more students than this, some will need an example."""
 NOT_ENROLLED = "not on the roster, and c.Autograde.create_student is False"
 
 
@@ -236,6 +238,8 @@ class BatchRun:
                 )
                 return None
 
+        if len(students) > FEW:
+            pipeline.examples.warm_up()
         self.given = shared_files(self.course, self.assignment)
         drafts, committed_at = list[Uncommitted](), time.monotonic()
         progress(0, len(students))

@@ -34,7 +34,23 @@ class Examples:
     ) -> None:
         self._scoring, self._open_public = bench, open_public
         self._stack, self._lock = ExitStack(), threading.Lock()
+        self._public: Bench | None = None
         self._ready: tuple[Bench, Reference] | None = None
+
+    def warm_up(self) -> None:
+        """Start the process now, on a core that would wait while the other one starts."""
+        if self._scoring.assignment.has_checks and self._scoring.jobs > 1:
+            with self._lock:
+                self._bench()
+
+    def _bench(self) -> Bench:
+        if self._public is None:
+            whole = self._scoring.assignment
+            if whole.has_secret_tests:
+                self._public = self._stack.enter_context(self._open_public())
+            else:
+                self._public = replace(self._scoring, assignment=whole.public)
+        return self._public
 
     def close(self) -> None:
         self._stack.close()
@@ -59,9 +75,7 @@ class Examples:
         with self._lock:
             if self._ready is None:
                 whole = self._scoring.assignment
-                trusted = bench = replace(self._scoring, assignment=whole.public)
-                if whole.has_secret_tests:
-                    bench = self._stack.enter_context(self._open_public())
+                bench, trusted = self._bench(), replace(self._scoring, assignment=whole.public)
                 # The solution needs no keeping from secrets, so it runs while that process starts.
                 tests = [cell.grade_id for cell in whole.graded_cells if not cell.manual]
                 run = run_work(whole.answered({}), trusted, Options(only=tests, is_reference=True))

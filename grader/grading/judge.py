@@ -70,7 +70,8 @@ class Judge:
             for cell, references in expected.items()
             for reference in references
         ]
-        paired = [_pairs(got, reference, self._source(cell)) for cell, reference, got in matched]
+        sources = {cell.key: self._source(cell) for cell in expected}
+        paired = [_pairs(got, reference, sources[cell.key]) for cell, reference, got in matched]
         mismatches = comparer([pair for pairs in paired for pair in pairs]) if any(paired) else {}
         verdicts: dict[Key, list[Verdict]] = {cell.key: [] for cell in expected}
         for (cell, reference, got), pairs in zip(matched, paired, strict=True):
@@ -86,9 +87,10 @@ class Judge:
             if each.notebook == test.notebook and not each.cell.is_test
             if number < self.plan.numbers[test.key] and not part_of(each.cell)
         ]
+        given = self.plan.assignment.files
         if self.job.folder:
             return Source(cells, folder_reader(Path(self.job.folder)))
-        return Source(cells, {**self.plan.assignment.files, **self.job.files}.get)
+        return Source(cells, lambda name: self.job.files.get(name, given.get(name)))
 
     def _students_run(self, cell: GradedCell, reference: Checked) -> Checked | None:
         """What the student's run reported for this check, if it got that far."""

@@ -17,7 +17,8 @@ def cores() -> int:
 def in_parallel(
     function: Callable[[Item], Outcome], items: Iterable[Item], forks: int, *, in_order: bool
 ) -> Iterator[Outcome]:
-    threads = forks + 1  # So that no core waits while a transcript is being judged.
+    # So that no core waits while a transcript is being judged, or waits for the reference.
+    threads = 2 * forks + 1
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[Outcome]] = deque()
 

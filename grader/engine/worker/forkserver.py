@@ -105,6 +105,7 @@ def fork(warm: WarmState, channel: int, foreign: list[int]) -> int:
             os.close(descriptor)
         os.set_inheritable(channel, False)
         os.dup2(1, 2)  # Standard error is a file that all forks would share.
+        gc.set_threshold(10_000)  # A run is too short to gain by frequent collections.
         gc.enable()
         child.main(warm, channel)
     finally:
