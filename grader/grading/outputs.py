@@ -1,5 +1,6 @@
 """Make the outputs that grading left out of `autograded/`, for a person who wants to see them."""
 
+import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -21,6 +22,9 @@ from grader.record.result import Decisions, Result
 from grader.record.submitted_work import load_submission
 from grader.record.transactions import pages, transaction
 from grader.repair.repaired_submission import repair
+
+_WRITING = threading.Lock()
+"""So that our own threads do not tell of waiting for another command."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ def _make(course: Course, bench: Bench, wanted: Wanted) -> str | None:
     work = repair(submission, assignment.release, rival_files.chosen_notebooks(wanted.decided))
     keeps_edits = rival_files.keeps_edits(wanted.decided, work, bench)
     run = run_work(work, bench, Options(draws=True, keeps_edits=keeps_edits))
-    with lock(course, assignment.name):
+    with _WRITING, lock(course, assignment.name):
         if _wanted(course, assignment, [student]).get(student) != wanted:
             return None  # It was graded again in the meantime.
         folder = course.folder("autograded", assignment.name, student)
