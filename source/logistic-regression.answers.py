@@ -379,3 +379,6 @@ about_summary = {"a", "c", "d", "e"}
 
 # %% equivalent fit: Newton's method has converged by then, so one more round changes nothing.
 # for _ in range(11):
+
+# %% equivalent fit: The first step puts a new array of floats in its place.
+# b = np.zeros(design.shape[1], dtype=int)
