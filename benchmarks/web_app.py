@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import psutil
 import requests
 from jupyterhub.utils import random_port
-from measuring import BIN, measure
+from measurement import BIN, measure
 
 QUESTIONS = 6
 SAMPLES = 5

@@ -59,6 +59,7 @@ def running(folder, staff, *students):
             hub.terminate()
             for process in psutil.wait_procs([hub, *family], timeout=60)[1]:
                 process.kill()
+        hub.communicate()
         print((folder / "hub.log").read_text()[-20_000:])
 
 
