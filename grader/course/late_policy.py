@@ -54,7 +54,8 @@ class LatePolicy:
             most = f", at most {self.max_percent:g}%" if self.max_percent < 100 else ""
             rules.append(f"{self.percent_per_day:g}% off for each day begun{most}")
         if self.cutoff_days is not None:
-            when = f"after {self.cutoff_days:g} days" if self.cutoff_days else "for late work"
+            days = f"{self.cutoff_days:g} day{'s' * (self.cutoff_days != 1)}"
+            when = f"after {days}" if self.cutoff_days else "for late work"
             rules.append(f"no points {when}")
         if self.plugin:
             rules.append(f"the penalty of {self.plugin}")

@@ -46,7 +46,7 @@ def _fields(kind: Any) -> dict[str, Any]:
 def _as_json(value: Any) -> Any:
     if isinstance(value, bytes):
         return _json.loads(value) if isinstance(value, Raw) else base64.b64encode(value).decode()
-    kind = type(value)
+    kind: Any = type(value)
     fields = {name: getattr(value, name) for name in _fields(kind)}
     if kind._array_like:
         return [*_tag(kind), *fields.values()]
