@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from grader.audit.mutants import Mutant
+from grader.audit.variations.search import WeakSpot
+from grader.diagnosis.exercises import Exercise
 
 
 class Trial(StrEnum):
@@ -24,6 +26,10 @@ class Finding:
     survivor: Mutant | None = None
     excuse: str = ""
     """For a survivor, the block that excuses it as equivalent."""
+    work: tuple[Exercise, str] | None = None
+    """The wrong answer that earns full marks, if that is what was found."""
+    spot: WeakSpot | None = None
+    """An input that tells it from the solution."""
 
 
 @dataclass
@@ -46,6 +52,8 @@ class Audit:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Worth knowing, but no fault of the tests."""
+    weak_spots: list[WeakSpot] = field(default_factory=list)
+    """In the work that was handed in. They are for a person to weigh, and fail no audit."""
 
     @property
     def passed(self) -> bool:

@@ -8,6 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.audit.findings import Audit, Finding, Tally, Trial
+from grader.audit.variations.search import WeakSpot
+from grader.terminal import printable
 
 MOST_DETAILS = 6
 
@@ -22,6 +24,13 @@ def print_audit(console: Console, audit: Audit) -> None:
     console.print(table)
     for finding in audit.findings:
         _print_finding(console, finding, audit.assignment)
+    for spot in audit.weak_spots:
+        count, some = len(spot.authors), ", ".join(spot.authors[:MOST_DETAILS])
+        said = f"? {spot.exercise.label} has full marks, yet {spot.summary}"
+        console.print(said, style="bold yellow", soft_wrap=True)
+        console.print(printable(f"  {count} handed in: {some}{', …' * (count > MOST_DETAILS)}"))
+        _print_spot(console, spot)
+        console.print()
     for note in audit.notes:
         console.print(f"Note: {note}", soft_wrap=True)
     console.print(_summary(audit), style="green" if audit.passed else "red", soft_wrap=True)
@@ -51,9 +60,20 @@ def _print_finding(console: Console, finding: Finding, name: str) -> None:
     if finding.survivor:
         show(indent("\n".join(finding.survivor.before), "    - "), "red")
         show(indent("\n".join(finding.survivor.after), "    + "), "green")
-        show(f"  Add a test that does or, if both are right, put this in {name}.answers.py:")
+    if finding.spot:
+        _print_spot(console, finding.spot)
+    if finding.survivor:
+        advice = "Or" if finding.spot else "Add a test that does or"
+        show(f"  {advice}, if both are right, put this in {name}.answers.py:")
         show(finding.excuse.rstrip(), "cyan")
     console.print()
+
+
+def _print_spot(console: Console, spot: WeakSpot) -> None:
+    for line in [*spot.call.split("\n"), *spot.difference.split("\n")]:
+        console.print(f"    {printable(line)}", soft_wrap=True)
+    console.print(f"  To test for it, put this in {spot.exercise.tests[-1]}:", soft_wrap=True)
+    console.print(spot.check, style="cyan", soft_wrap=True)
 
 
 def _summary(audit: Audit) -> str:

@@ -6,6 +6,7 @@ from itertools import groupby, product, takewhile
 
 from grader.assignment.snapshot import Assignment
 from grader.audit import equivalents
+from grader.audit.blind_spots import find_blind_spots
 from grader.audit.degenerate import KINDS, degenerate
 from grader.audit.findings import Audit, Finding, Tally, Trial
 from grader.audit.mutants import Mutant, mutants
@@ -46,6 +47,8 @@ def audit(
         auditor.time_solution()
         auditor.try_degenerate()
         auditor.try_mutants([answer for answer in known if answer.kind == "equivalent"])
+        progress("Varying the tests' inputs")
+        find_blind_spots(course, pipeline, known, auditor.audit)
     if not known:
         auditor.audit.notes.append(f"No known answers: {answers_file(course, name).name} has none.")
     return auditor.audit
@@ -128,7 +131,9 @@ class Auditor:
         for answer, scores in tried:
             loses = bool(_losses(scores))
             problem = f"The wrong answer at {answer.place} earns full marks."
-            self._record(answer.exercise, Trial.WRONG, loses, problem, [answer.sentence])
+            self._record(
+                answer.exercise, Trial.WRONG, loses, problem, [answer.sentence], answer.code
+            )
             if loses and not mistakes.diagnose(scores):
                 self.audit.notes.append(
                     f"The mistake at {answer.place} cannot be named to students: it gives the "
@@ -203,7 +208,8 @@ class Auditor:
                 who = "Only a test without points" if (exercise, mutant) in unscored else "No test"
                 problem = f"{who} notices this change to line {mutant.line} of {exercise.label}."
                 block = equivalents.as_excuse(exercise, mutant)
-                self.audit.findings.append(Finding(question, problem, (), mutant, block))
+                work = exercise, mutant.code
+                self.audit.findings.append(Finding(question, problem, (), mutant, block, work))
         for excuse in excuses:
             if lines := equivalents.unused_lines(excuse, survivors):
                 problem = f"The excuse at {excuse.place} is stale: no survivor has this line."
@@ -229,12 +235,19 @@ class Auditor:
         return self.titles[exercise.notebook, exercise.grade_id]
 
     def _record(
-        self, exercise: Exercise, trial: Trial, good: bool, problem: str, details: Sequence[str]
+        self,
+        exercise: Exercise,
+        trial: Trial,
+        good: bool,
+        problem: str,
+        details: Sequence[str],
+        code: str = "",
     ) -> None:
         question = self._title(exercise)
         self.audit.questions[question].count(trial, good)
         if not good:
-            self.audit.findings.append(Finding(question, problem, tuple(details)))
+            work = (exercise, code) if code else None
+            self.audit.findings.append(Finding(question, problem, tuple(details), work=work))
 
 
 def _losses(scores: Iterable[CellScore]) -> list[str]:

@@ -52,13 +52,19 @@ def feedback(
 
 
 @app.command()
-def report(assignment: str) -> None:
+def report(
+    assignment: str,
+    search_seconds: Annotated[
+        int, typer.Option(min=0, help="For trying other inputs on work with full marks.")
+    ] = 20,
+) -> None:
     """Write the staff's page on the class: who needs attention, and what went wrong."""
     from grader.course.config import Course
     from grader.reports.class_report.staff_page import write_report
 
     course = Course.load()
-    typer.echo(f"Wrote {write_report(course, course.require(assignment))}")
+    path = write_report(course, course.require(assignment), seconds=search_seconds)
+    typer.echo(f"Wrote {path}")
 
 
 @app.command()

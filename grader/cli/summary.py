@@ -63,6 +63,7 @@ def stages() -> Iterator[Callable[[str], None]]:
 
 
 def print_batch(course: Course, name: str, batch: "Batch", students: Collection[str]) -> None:
+    from grader.record.class_figures import ClassFigures
     from grader.record.grades import read_grades
 
     if not (batch.graded or batch.unchanged or batch.failed):
@@ -70,8 +71,10 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
         say(f"{course.folder('submitted', name, '<student>')}, or come by `grader collect {name}`.")
         return
     earned, points, attention, statuses = {}, 0.0, [], Counter[str]()
+    figures = ClassFigures()
     for grade in read_grades(course, name, students):
         statuses[grade.status] += 1
+        figures.add(grade)
         if (result := grade.result) and grade.student not in batch.failed:
             earned[grade.student], points = result.earned, result.automatic_points
         absent = result and grade.status in (Status.UNREADABLE, Status.MISSING)
@@ -79,7 +82,12 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
         if reasons and grade.student not in batch.failed:
             attention.append(f"{grade.student}: {'; '.join(r.rstrip('.') for r in reasons)}")
     say(f"{name}: {len(batch.graded)} graded, {len(batch.unchanged)} unchanged", "green")
-    _print_spread(earned, points)
+    if len(earned) <= 2 * BANDS:
+        _print_points(earned, points)
+    if figures.scores[1:]:
+        say(f"\n{figures.handed_in} handed in. {figures.summary}")
+    if len(earned) > 2 * BANDS and figures.scores:
+        _print_spread(figures.scores, figures.out_of)
     say("\nStatus: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
     _print_list("Tests that the solution itself fails", batch.solution_fails, "yellow")
     moved = [f"{who}: {old:g} → {new:g}" for who, (old, new) in sorted(batch.moved.items())]
@@ -92,17 +100,16 @@ def print_batch(course: Course, name: str, batch: "Batch", students: Collection[
     _print_list("Not graded, through no fault of theirs (run this again)", failed, "red")
 
 
-def _print_spread(earned: dict[str, float], points: float) -> None:
-    if not earned or not points:
-        return
-    if len(earned) <= 2 * BANDS:
+def _print_points(earned: dict[str, float], points: float) -> None:
+    if earned and points:
         width = max(map(len, earned))
         say(f"\nAutomatic points, of {points:g}")
         for student, score in earned.items():
             say(f"  {student:{width}}  {round(score, 2):g}")
-        return
-    spread = distribution(list(earned.values()), points, BANDS)
-    say(f"\nAutomatic points, of {points:g}: mean {spread.mean:.1f}, median {spread.median:.1f}")
+
+
+def _print_spread(scores: Sequence[float], points: float) -> None:
+    spread = distribution(scores, points, BANDS)
     for band, count in reversed(list(enumerate(spread.counts))):
         bar = "█" * -(-30 * count // max(spread.counts))
         say(f"  {100 * band // BANDS:3}-{100 * (band + 1) // BANDS:3}%  {count:4}  {bar}")

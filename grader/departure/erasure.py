@@ -100,7 +100,7 @@ def _leave_group(course: Course, name: str, student: str, author: str) -> str:
 
 def _derived_files(course: Course, student: str, names: list[str]) -> Iterator[Path]:
     """What we wrote about several students at once, and can write again."""
-    yield from course.root.glob("reports/*.html")
+    yield from course.root.glob("reports/**/*.html")
     for folder in course.root.glob(".grader/.web-*/*"):
         yield from files_in(folder) if folder.name != "keys" else ()
     for name in names:

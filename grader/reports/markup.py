@@ -48,13 +48,13 @@ def highlighted(code: str, marked: Collection[int] = ()) -> Markup:
     """Numbered lines of Python, of which the `marked` ones stand out."""
     lines = (
         f"<mark>{line}</mark>" if number in marked else f"<span>{line}</span>"
-        for number, line in enumerate(_coloured_lines(shortened(code.rstrip())), start=1)
+        for number, line in enumerate(coloured_lines(shortened(code.rstrip())), start=1)
     )
     return Markup(f'<pre class="code">{"".join(lines)}</pre>')
 
 
 @lru_cache(maxsize=256)
-def _coloured_lines(code: str) -> list[str]:
+def coloured_lines(code: str) -> list[str]:
     return pygments.highlight(code, LEXER, FORMATTER).split("\n")[:-1]
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
-from statistics import fmean
 
 from rich import box
 from rich.console import Console
@@ -15,6 +14,7 @@ from rich.table import Table
 from grader.course import clock
 from grader.course.config import Course
 from grader.gradebook import releases
+from grader.record.class_figures import ClassFigures
 from grader.record.grades import read_grades
 from grader.record.holds import as_lines
 from grader.record.result import Hold, Status
@@ -45,22 +45,18 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
     if not is_released:
         return Progress(name, False, f"grader release {name}", submitted=len(course.students(name)))
     statuses, holds = Counter[Status](), dict[str, tuple[Hold, ...]]()
-    totals, late, feedback, attention, points = [], 0, 0, 0, None
-    handed_in = set(course.students(name))
+    figures, late, feedback, attention = ClassFigures(), 0, 0, 0
     held: dict[str, str] = {}  # By sender, the member under whom a group's holds are listed.
     for grade in read_grades(course, name):
-        handed_in |= {grade.student} if grade.entry.work.sender else set()
+        figures.add(grade)
         statuses[grade.status] += 1
-        if grade.has_score:
-            totals.append(grade.total)
         late += grade.seconds_late > 0
         feedback += _has_page(course.folder("feedback", name, grade.student))
         attention += bool(grade.attention) and grade.status is not Status.NOT_GRADED
         if grade.holds and grade.holds != holds.get(held.get(grade.entry.work.sender, "")):
             holds[grade.student] = grade.holds
             held |= {grade.sender: grade.student} if grade.entry.work.sender else {}
-        points = grade.points
-    submitted = len(handed_in)
+    submitted = figures.handed_in
     graded = max(0, submitted - statuses[Status.NOT_GRADED])
     due = releases.due(course, name)
     return Progress(
@@ -73,8 +69,8 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
         late,
         feedback,
         attention,
-        round(fmean(totals), 2) if totals else None,
-        points,
+        figures.mean,
+        figures.out_of if statuses else None,
         {str(status): count for status, count in statuses.items()},
         holds,
     )
@@ -100,7 +96,7 @@ def print_table(course: Course, overview: list[Progress]) -> None:
     for one in overview:
         waiting = one.statuses.get(Status.AWAITING_MARKING, 0)
         counts = map(str, (one.submitted, one.graded, waiting, one.attention, one.feedback))
-        mean = "-" if one.mean is None else f"{one.mean:.1f}/{one.points:g}"
+        mean = "-" if one.mean is None else f"{one.mean:g}/{one.points:g}"
         table.add_row(one.assignment, *([*counts, mean] if one.released else ["-"] * 6))
         due = f"is due {clock.show_time(course, one.due)}" if one.due else "has no due date"
         state = due if one.released else "is not released"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from statistics import fmean
 
 from grader.course.config import Course
 from grader.course.submitted_folder import TIME_IN_NAME, submitted_time
+from grader.record.class_figures import ClassFigures
 from grader.record.grades import Grade
 from grader.record.result import Status
 
@@ -28,18 +28,18 @@ class Standing:
     def statuses(self) -> Counter[str]:
         return Counter(grade.status for grade in self.grades)
 
+    @cached_property
+    def figures(self) -> ClassFigures:
+        return ClassFigures.of(self.grades)
+
     @property
     def handed_in(self) -> int:
-        return len(self.grades) - self.statuses[Status.MISSING] - self.statuses[Status.EXCUSED]
-
-    @cached_property
-    def totals(self) -> list[float]:
-        """Those that an export gives."""
-        return [grade.total for grade in self.grades if grade.final]
+        return self.figures.handed_in
 
     @property
-    def mean(self) -> float | None:
-        return fmean(self.totals) if self.totals else None
+    def final(self) -> int:
+        """How many grades an export gives."""
+        return sum(grade.final for grade in self.grades)
 
     @cached_property
     def unmarked(self) -> Counter[tuple[str, str]]:

@@ -99,7 +99,7 @@ CLASS = {
     "sevens": {"eight": "def eight(x):\n    return x * 7"},
     "novel": {"quad": "def quad(x):\n    return 5 * x"},
     "prober": {"double": "def double(x):\n    print(x)\n    raise TypeError(x)"},
-    "late": {"eight": ""},
+    "late": {"eight": "", "why": ""},
 }
 HOSTILE_ID = "<img src=x onerror=alert(1)> #?%41\"'"
 PAYLOAD = (
@@ -228,6 +228,31 @@ def test_report_points_at_people_groups_and_the_unfair_check(course):
     assert re.search(r"1\. Double · 4 wrong 2 You tripled\.", said)
 
 
+def test_blank_written_answer_does_not_make_its_question_the_hardest(course):
+    said = words(course.root / "reports" / "hw.html")
+    assert re.search(r"5\. Why\? ?3 \d+ not marked yet", said)
+
+
+def test_report_links_to_the_answer_on_a_page_as_new_as_itself(course):
+    report = course.root / "reports" / "hw.html"
+    link = re.search(r'The answer of\s*<a href="([^"]+)"><bdi>novel', report.read_text())[1]
+    page, anchor = link.split("#")
+    assert anchor == "hw/quad-tests"
+    shown = (report.parent / page).read_text().partition(f'id="{anchor}"')[2]
+    assert "5 * x" in html.unescape(re.sub("<.*?>", "", shown.partition("</section>")[0]))
+    for target in set(re.findall(r'href="#([^"]+)"', report.read_text())):
+        assert f'id="{target}"' in report.read_text()
+
+
+def test_grade_report_and_status_give_one_mean_and_one_count(course):
+    (status,) = json.loads(run(course.root, "grader", "status", "--json"))["assignments"]
+    mean = f"Mean of 11 automatic scores: {status['mean']:g} of {status['points']:g}"
+    said = words(course.root / "reports" / "hw.html")
+    assert mean in said
+    assert re.search(f"Handed in ?{status['submitted']} of", said)
+    assert f"{status['submitted']} handed in. {mean}" in run(course.root, "grader", "grade", "hw")
+
+
 def test_report_shows_the_copy_and_no_other_pair_side_by_side(course):
     said = words(course.root / "reports" / "hw.html")
     assert re.findall(r"%(\w+) and (\w+) have this share", said) == [("right1", "right2")]
@@ -237,7 +262,7 @@ def test_report_shows_the_copy_and_no_other_pair_side_by_side(course):
 
 def test_unnamed_group_becomes_a_named_mistake_by_pasting(course):
     report = (course.root / "reports" / "hw.html").read_text()
-    blocks = map(html.unescape, re.findall(r'(?s)<pre class="paste">(.*?)</pre>', report))
+    blocks = map(html.unescape, re.findall(r'(?s)<pre class="paste on-screen">(.*?)</pre>', report))
     block = next(block for block in blocks if "5 * x" in block)
     path = course.root / "source" / "hw.answers.py"
     path.write_text(ANSWERS + block.replace(UNWRITTEN, "You multiplied by five."))

@@ -2,6 +2,7 @@ import ast
 import re
 from random import Random
 
+from grader.reports.class_report.aligned_code import side_by_side
 from grader.reports.class_report.similarity import Similarity, lines_with
 
 GIVEN = "def summary(rows, k=3):\n    table = sorted(rows, key=len)[::-1] + [[0] * k] * 12 + rows\n"
@@ -47,6 +48,20 @@ def test_renamed_and_reformatted_copies_rank_first():
 def test_copy_is_found_in_a_class_of_three():
     codes = {"a": GIVEN + program(1), "b": GIVEN + program(2), "c": disguised(GIVEN + program(1))}
     assert [(pair.first, pair.second) for pair in pairs(codes)] == [("a", "c")]
+
+
+def test_three_copies_are_found_in_a_class_of_ten():
+    codes = {f"s{number}": GIVEN + program(max(number, 2), lines=3) for number in range(10)}
+    found = {(pair.first, pair.second) for pair in pairs(codes)}
+    assert found == {("s0", "s1"), ("s0", "s2"), ("s1", "s2")}
+
+
+def test_like_lines_of_a_pair_stay_beside_each_other():
+    first = "a = 1\nb = f(a) + 2\nprint(b)"
+    second = "import os\n# Mine.\nx = 1\n\ny = g(x) + 2\nprint(y)"
+    cells = re.findall(r'data-line="(\d+)"|<i>', side_by_side(first, second, frozenset()))
+    rows = list(zip(cells[::2], cells[1::2], strict=True))
+    assert [row for row in rows if all(row)] == [("1", "3"), ("2", "5"), ("3", "6")]
 
 
 def test_independent_short_answers_are_not_flagged():

@@ -22,6 +22,7 @@ class Item:
     title: str
     points: float
     blank: int
+    unmarked: int
     mean: float | None
     """The share of its points that the class earned, so an easy question is near 1."""
     discrimination: float | None
@@ -84,10 +85,11 @@ class Items:
         items = []
         for question, points in self.points.items():
             earned = self.earned[question].of(self.students)
-            marked = ~np.isnan(earned)
-            mean = float(earned[marked].mean() / points) if marked.any() and points else None
-            correlation = _correlation(earned[marked], self._rest(question)[marked])
-            items.append(Item(*question, points, self.blank[question], mean, correlation))
+            # Blank answers have their 0 at once, so those marked so far are no fair sample.
+            unmarked = int(np.isnan(earned).sum())
+            mean = float(earned.mean() / points) if points and not unmarked else None
+            correlation = None if unmarked else _correlation(earned, self._rest(question))
+            items.append(Item(*question, points, self.blank[question], unmarked, mean, correlation))
         return items
 
     def suspects(self) -> list[Suspect]:

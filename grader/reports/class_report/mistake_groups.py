@@ -42,6 +42,7 @@ class Wrong:
     """The wrong answers that one test cell found."""
 
     notebook: str
+    grade_id: str
     title: str
     students: int
     groups: list[Shown]
@@ -76,7 +77,7 @@ class Groups:
             groups = sorted(self.groups[key].values(), key=lambda group: -len(group.students))
             sizes = [len(group.students) for group in groups]
             if shown := [self._shown(key, group) for group in groups[:MOST_GROUPS]]:
-                yield Wrong(key[0], title, sum(sizes), shown, sum(sizes[MOST_GROUPS:]))
+                yield Wrong(*key, title, sum(sizes), shown, sum(sizes[MOST_GROUPS:]))
 
     def _shown(self, key: tuple[str, str], group: Group) -> Shown:
         assert group.sample

@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 
 RUN = 10
 MOST_SHARERS = 100
+SMALL_CIRCLE = 4
+"""So many may share a rare run even in a small class, unless they are most of it."""
 LEAST_EVIDENCE = 20
 """About three lines that only the pair wrote. A run counts less the more students have it."""
 CHANCE = 1e-4
@@ -63,12 +65,20 @@ class Similarity:
 
     def pairs(self, most: int) -> tuple[list[Pair], int]:
         """The `most` alike of the pairs worth a look, and how many there are in all."""
-        known, counts = np.unique(_joined(self.runs), return_counts=True)
+        size = len(self.ids)
+        limit = max(2, min(SMALL_CIRCLE, (size + 1) // 2), min(round(size / 4), MOST_SHARERS))
+        # Or each further copy of one piece of work would make it look more usual.
+        copies: dict[bytes, list[Runs]] = {}
+        for own in self.runs:
+            copies.setdefault(np.sort(own).tobytes(), []).append(own)
+        counted = [
+            own for same in copies.values() for own in (same[:2] if len(same) <= limit else same)
+        ]
+        known, counts = np.unique(_joined(counted), return_counts=True)
 
         def writers(runs: Runs) -> NDArray[np.intp]:
             return counts[np.searchsorted(known, runs)]
 
-        limit = max(2, min(round(len(self.ids) / 4), MOST_SHARERS))
         rare = [own[writers(own) <= limit] for own in self.runs]
         closest = list(_closest(rare))
         usual = median([max(shared.values(), default=0) for shared in closest] or [0])
@@ -107,6 +117,14 @@ class Similarity:
 
 def lines_with(code: str, runs: frozenset[int]) -> set[int]:
     return {line for run, _, lines in _runs(code) if run in runs for line in lines}
+
+
+def line_forms(code: str) -> dict[int, tuple[int, ...]]:
+    """The tokens of each line that has any, blind to names."""
+    forms: dict[int, list[int]] = {}
+    for token, line in (each for piece in _pieces(code) for each in piece):
+        forms.setdefault(line, []).append(token)
+    return {line: tuple(tokens) for line, tokens in forms.items()}
 
 
 def _closest(rare: list[Runs]) -> Iterator[dict[int, int]]:

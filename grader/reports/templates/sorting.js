@@ -15,3 +15,15 @@ for (const heading of document.querySelectorAll("table.sortable th")) {
     body.replaceChildren(...cells.map((cell) => cell.parentNode));
   });
 }
+
+// Names are inside folded parts, which not every browser prints or opens for a link.
+addEventListener("beforeprint", () => {
+  const folded = [...document.querySelectorAll("details:not([open])")];
+  for (const part of folded) part.open = true;
+  addEventListener("afterprint", () => folded.forEach((part) => (part.open = false)), { once: true });
+});
+addEventListener("hashchange", () => {
+  const target = document.getElementById(location.hash.slice(1));
+  const group = target?.closest("details");
+  if (group) Object.assign(group, { open: true }).scrollIntoView();
+});

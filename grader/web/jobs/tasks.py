@@ -39,7 +39,14 @@ def audit(work: Work) -> None:
             advice = f"If both are right, put this in {work.name}.answers.py:"
             code = "\n".join([*lines, "", f"# {advice}", finding.excuse])
         lines = [finding.problem, *finding.details[:6]]
-        work.job.sections.append(Section(finding.question, lines, "bad", code))
+        if spot := finding.spot:
+            lines += [spot.call, spot.difference]
+            code += f"\n\n# To test for it, put this in {spot.exercise.tests[-1]}:\n{spot.check}"
+        work.job.sections.append(Section(finding.question, lines, "bad", code.strip()))
+    for spot in outcome.weak_spots:
+        title = f"{spot.exercise.label} has full marks, yet {spot.summary}"
+        lines = [", ".join(spot.authors), spot.call, spot.difference]
+        work.job.sections.append(Section(title, lines, "warn", spot.check))
     work.listing("Worth knowing", outcome.notes)
 
 
