@@ -108,8 +108,13 @@ class DataFiles(Mapping[str, bytes]):
 
     def digest(self, *, without: Sequence[str]) -> str:
         rest = self._without(without)
-        is_stored = self.folder.match(f".grader/*/{STORE}/*")
-        return self.folder.name if is_stored and not rest.held else digest([rest.packed()])[:16]
+        return (
+            self.folder.name if self._is_stored and not rest.held else digest([rest.packed()])[:16]
+        )
+
+    @property
+    def _is_stored(self) -> bool:
+        return self.folder.match(f".grader/*/{STORE}/*")
 
     def _without(self, names: Sequence[str]) -> "DataFiles":
         sizes = {name: size for name, size in self.sizes.items() if name not in names}
@@ -135,7 +140,7 @@ class DataFiles(Mapping[str, bytes]):
 
     def remove_other_copies(self) -> None:
         """Of files that are `stored`, remove what earlier releases left beside them."""
-        for other in self.folder.parent.glob("*"):
+        for other in self.folder.parent.glob("*") if self._is_stored else ():
             if other != self.folder:
                 shutil.rmtree(other, ignore_errors=True)
 

@@ -26,10 +26,12 @@ def release(
     ] = None,
 ) -> None:
     """Build the students' version in release/, and publish it if the course has an exchange."""
+    from grader.assignment.snapshot import released
     from grader.cli import summary
     from grader.course import clock
     from grader.course.config import Course
     from grader.exchange import operations
+    from grader.file_tree import MAX_ENTRIES
     from grader.handout.archive import write_handout
     from grader.record import schedule
     from grader.release import build
@@ -55,6 +57,13 @@ def release(
         for move in moves:
             summary.say(f"  {move}")
     if operations.has_exchange(course):
+        given, most = released(course, name).files, course.option("max_dir_size", 100_000) * 1000
+        if given.size > most or len(given) > MAX_ENTRIES:
+            typer.echo(
+                "warning: the exchange refuses a submission as large as this release. Move the "
+                "data to a folder that students can read, and name it in c.Grader.readable.",
+                err=True,
+            )
         operations.publish_release(course, name)
         opens = schedule.schedule_of(course, name).window.opens
         when = f"from {clock.show_time(course, opens)}" if opens and opens > clock.now() else "now"

@@ -1,6 +1,8 @@
 """Recognise the course's own data in a submission, where there is too much of it to hold."""
 
 import os
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,9 +11,11 @@ from grader.assignment.data_files import DataFiles
 from grader.assignment.snapshot import SNAPSHOT, read_snapshot
 from grader.course.config import Course
 from grader.errors import GraderError
+from grader.notebook.pictures import is_picture
 from grader.repair.submission import Allowance
 
 BULKY_BYTES, BULKY_FILES = 50_000_000, 1_000
+MOST_PICTURES, LARGEST_PICTURE = 50, 2_000_000
 
 
 def allowance(course: Course, name: str) -> Allowance:
@@ -43,4 +47,14 @@ def _allowance(path: Path, ignore: tuple[str, ...], version: object) -> Allowanc
             return all(file.read(len(chunk)) == chunk for chunk in files.chunks(name))
         return False
 
-    return Allowance(on_disk, len(on_disk) + len(files.folders), is_copy)
+    entries = len(on_disk) + len(files.folders)
+    for name in _illustrations(on_disk):  # Feedback shows them from the student's own files.
+        del on_disk[name]
+    return Allowance(on_disk, entries, is_copy)
+
+
+def _illustrations(sizes: Mapping[str, int]) -> list[str]:
+    """The pictures that a notebook is likeliest to show: those with few others beside them."""
+    pictures = [name for name in sizes if is_picture(name) and sizes[name] < LARGEST_PICTURE]
+    company = Counter(name.rpartition("/")[0] for name in pictures)
+    return sorted(pictures, key=lambda name: company[name.rpartition("/")[0]])[:MOST_PICTURES]
