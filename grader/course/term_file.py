@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from difflib import get_close_matches
@@ -99,22 +100,34 @@ def read_term(course: Course, text: str | None = None) -> TermFile:
 
 def with_values(text: str, assignment: str, values: Mapping[str, str | float | None]) -> str:
     """The text with these settings of one assignment, and its comments kept. None removes one."""
+
+    def change(top: Table) -> None:
+        table = top.setdefault("assignments", {}).setdefault(assignment, {})
+        for key, value in values.items():
+            if value is not None:
+                table[key] = value
+            elif key in table:
+                del table[key]
+
+    tables = _value("assignments", _load(text).get("assignments", {}), Table)
+    _value(f"assignments.{assignment}", tables.get(assignment, {}), Table)
+    return edited(text, change)
+
+
+def edited(text: str, change: Callable[[Table], object]) -> str:
+    """In a few rare layouts tomlkit writes something else. The text is then written anew."""
     import tomlkit
 
-    _load(text)
-    document: Any = tomlkit.parse(_lines(text))
-    tables = document.setdefault("assignments", tomlkit.table(is_super_table=True))
-    table = tables.setdefault(assignment, tomlkit.table())
-    for key, value in values.items():
-        if value is not None:
-            table[key] = value
-        elif key in table:
-            del table[key]
-    return tomlkit.dumps(document)
+    change(wanted := _load(text))
+    with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+        change(document := tomlkit.parse(_lines(text)))
+        if tomllib.loads(kept := tomlkit.dumps(document)) == wanted:
+            return kept
+    return tomlkit.dumps(wanted)
 
 
 def _lines(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _load(text: str) -> Table:
@@ -151,7 +164,7 @@ def _require_known(
 
 def _value(path: str, value: object, kind: type[Kind]) -> Kind:
     try:
-        return msgspec.convert(value, kind)
+        return msgspec.convert(value, kind, strict=False)  # A number may stand in quotes.
     except msgspec.ValidationError as error:
         wanted = re.split(", got | - at ", str(error).replace(" | null", ""))[0]
         for term, words in WORDS.items():

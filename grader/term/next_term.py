@@ -8,13 +8,11 @@ import tempfile
 from pathlib import Path
 from typing import get_args
 
-import tomlkit
-
 from grader.course import clock
 from grader.course.config import CONFIG_FILE, STRUCTURE, Course, Step
 from grader.course.dates import days_after
 from grader.course.scaffold import copy_sources, course_id_for
-from grader.course.term_file import TERM_FILE, read_term, term_text, with_values
+from grader.course.term_file import TERM_FILE, edited, read_term, term_text, with_values
 from grader.errors import GraderError
 from grader.record.marking.carried_rubrics import write_rubrics
 from grader.term import plan
@@ -109,9 +107,8 @@ def _shifted(course: Course, folder: Path, days: int) -> str:
         }
         if later:
             text = with_values(text, name, later)
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    earlier = [course.root, *term.earlier_terms]
-    document["earlier_terms"] = [
-        Path(os.path.relpath(path.resolve(), folder)).as_posix() for path in earlier
-    ]
-    return tomlkit.dumps(document)
+    earlier = (
+        os.path.relpath(path.resolve(), folder) for path in (course.root, *term.earlier_terms)
+    )
+    paths = [Path(path).as_posix() for path in earlier]
+    return edited(text, lambda top: top.update(earlier_terms=paths))

@@ -1,9 +1,14 @@
 """term.toml, and the step that puts it in force."""
 
+import shutil
 from pathlib import Path
 
 import pytest
-from lms.downloads import collect, exported, grader, right, set_due
+from lms.downloads import collect, configure, exported, grader, right, set_due
+
+from grader.course.config import Course
+from grader.course.term_file import read_term, with_values
+from grader.course.term_rules import Window
 
 ROSTER = "id,submitted at\nal,2020-03-03 11:00\nbo,2020-03-01 11:00\n"
 
@@ -85,3 +90,38 @@ def test_a_due_date_that_is_set_another_way_is_written_to_the_file(root):
     assert 'due = "2030-07-02 12:00 CEST"  # A Monday.' in Path("term.toml").read_text()
     assert "differs" not in grader("term")
     assert "closes in term.toml" in grader("release", "hw", "--due", "2030-08-01", status=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "slip_days\N{NO-BREAK SPACE}= '3'",
+        "[assignments]\nhw = { minutes = 5, slip_days = 1 }\n[scale]\nF = 0",
+        "[assignments]\nhw.minutes = 5\nhw.slip_days = 1",
+        "assignments.hw.minutes = 5\nslip_days = 1",
+        "assignments = { hw = { minutes = 5 } }",
+        "[assignments.hw]\nminutes = 5\n[scale]\nF = 0\n[assignments.paper]",
+    ],
+)
+def test_a_value_can_be_set_however_the_file_is_laid_out(root, text):
+    course, changed = Course.load(), text
+    for name in ("hw", "paper"):
+        changed = with_values(changed, name, {"due": "2030-07-01", "minutes": None, "slip_days": 2})
+    term = read_term(course, changed)
+    assert term.rules == read_term(course, text).rules and len(term.dues) == 2
+    assert term.windows == dict.fromkeys(("hw", "paper"), Window(slip_days=2))
+
+
+@pytest.mark.slow
+def test_a_term_runs_on_postgresql(root, postgresql):
+    configure(f'c.CourseDirectory.db_url = "{postgresql}"')
+    plan("slip_days = 1\npass_mark = 95\n[assignments.hw]\ndue = '2020-03-01 12:00'\n")
+    shutil.rmtree("release/paper")
+    grader("release", "hw")
+    collect({"al.ipynb": right(), "bo.ipynb": right()}, ROSTER)
+    grader("grade", "hw")
+    assert "90%, failed → 100%, passed" in grader("accommodate", "al", "--slip-days", 1, status=1)
+    assert exported("hw")["al"]["total"] == "7.2"
+    grader("student", "al", "--export", "al.zip", "--delete", "--yes")
+    assert exported("hw").keys() == {"bo"} and " al " not in grader("log")
