@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -51,7 +50,7 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
         figures.add(grade)
         statuses[grade.status] += 1
         late += grade.seconds_late > 0
-        feedback += _has_page(course.folder("feedback", name, grade.student))
+        feedback += _has_page(course.place("feedback", name, grade.student))
         attention += bool(grade.attention) and grade.status is not Status.NOT_GRADED
         if grade.holds and grade.holds != holds.get(held.get(grade.entry.work.sender, "")):
             holds[grade.student] = grade.holds
@@ -76,7 +75,7 @@ def progress(course: Course, name: str, is_released: bool) -> Progress:
     )
 
 
-def _has_page(folder: Path) -> bool:
+def _has_page(folder: str) -> bool:
     try:
         return any(name.endswith(".html") for name in os.listdir(folder))  # noqa: PTH208
     except OSError:

@@ -45,11 +45,10 @@ class Standing:
     def unmarked(self) -> Counter[tuple[str, str]]:
         """How many answers to each question wait for a person."""
         return Counter(
-            cell.key
+            key
             for grade in self.grades
             if grade.status in (Status.AWAITING_MARKING, Status.HELD) and not grade.is_copy
-            for cell in grade.cells
-            if cell.needs_marking
+            for key in grade.unmarked
         )
 
     @property
