@@ -124,3 +124,18 @@ def test_variations_stay_within_what_every_test_call_has():
         assert 0 < varied["k"] <= len(varied["p"]) == len(varied["y"])
         assert set(varied["y"]) <= {0, 1}
         assert list(varied["p"]) == sorted(varied["p"].clip(0, 1))
+
+
+def test_text_is_varied_unless_it_names_an_option():
+    calls = [{"text": f"a cat {n}", "how": how} for n, how in enumerate(("mean", "max", "min"))]
+    domain, rng = Domain(calls, repr(("max", "min"))), np.random.RandomState(0)
+    made = [varied for _, varied in variations(calls[0], calls, domain, rng)]
+    assert len({varied["text"] for varied in made}) > 5
+    assert {varied["how"] for varied in made} == {"mean", "max", "min"}
+
+
+def test_two_classes_do_not_keep_another_argument_from_having_one_row():
+    call = {"y": np.array([0, 1, 1, 0, 1]), "new": np.arange(12.0).reshape(6, 2)}
+    assert Domain([call]).admits(call | {"new": call["new"][1:2]})
+    pointing = call | {"new": call["new"][:2]}
+    assert not Domain([pointing]).admits(call | {"new": call["new"][1:2]})

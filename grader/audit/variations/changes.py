@@ -24,7 +24,7 @@ def variations(
     yield from _of_measurements(call, arrays, domain, rng)
     yield from _of_labels(call, arrays, domain)
     for name, array in arrays.items():
-        if not array.ndim:
+        if not array.ndim and name not in domain.names:
             for kind, value in _other_scalars(array, arrays):
                 yield f"{kind} for {name}", _with(call, {name: value})
     for name, value in call.items():
@@ -45,9 +45,8 @@ def taken(call: Arguments, dimension: Sequence[Axis], positions: Array) -> Argum
 def _of_rows(call: Arguments, dimension: list[Axis], domain: Domain, rng: Random) -> Variations:
     name = next(each for each, axis in dimension if not axis)
     size = shape(call[name])[0]
-    is_named = any(is_table(call[each]) and axis for each, axis in dimension)
-    if is_named or (isinstance(call[name], str) and " " not in call[name] and domain.calls < 3):
-        return  # Columns and single words are more often names than data.
+    if any(is_table(call[each]) and axis for each, axis in dimension):
+        return  # Columns have names, which the answer may need.
     order = rng.permutation(size)
     choices = {
         f"{name} in another order": order,

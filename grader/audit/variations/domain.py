@@ -17,16 +17,26 @@ SHORT = 4
 
 
 class Domain:
-    def __init__(self, calls: Sequence[Arguments]) -> None:
+    def __init__(self, calls: Sequence[Arguments], literals: str = "") -> None:
+        """`literals` has the constants of the solution's code."""
         found = [each for call in calls for each in _facts(call)]
         self.kept = {fact for fact, holds in found if holds} - {
             f for f, holds in found if not holds
         }
+        # Labels point into an axis only if they reach its end now and then.
+        reached = {fact[::2] for fact, holds in found if holds and fact[1] == "reaches"}
+        self.kept -= {f for f in self.kept if f[1] == "indexes" and f[::2] not in reached}
+        self.kept -= {fact for fact in self.kept if fact[1] == "reaches"}
         self.sizes: dict[Axis, set[int]] = {}
         for call in calls:
             for axis, size in _axes(call).items():
                 self.sizes.setdefault(axis, set()).add(size)
         self.calls = len(calls)
+        texts: dict[str, list[str]] = {}
+        for name, value in (each for call in calls for each in call.items()):
+            texts.setdefault(name, []).extend([value] if isinstance(value, str) else [])
+        self.names = {name for name, seen in texts.items() if seen and _are_names(seen, literals)}
+        """The parameters whose text is an option, a path or a label, and so no data to vary."""
 
     def holds(self, name: str, quality: str) -> bool:
         return (name, quality) in self.kept
@@ -41,9 +51,21 @@ class Domain:
             is_fixed = self.calls > 1 and self.sizes.get(axis) == {size} and size <= SHORT
             is_point = is_fixed and isinstance(arguments[axis[0]], np.ndarray)
             tied = [other for other in axes if other == axis or (axis, other) in self.kept]
-            if not axis[1] and size and not is_point and tied not in found:
+            if (
+                not axis[1]
+                and size
+                and not is_point
+                and axis[0] not in self.names
+                and tied not in found
+            ):
                 found.append(tied)
         return found
+
+
+def _are_names(texts: list[str], literals: str) -> bool:
+    if any(text and repr(text) in literals for text in texts):
+        return True
+    return not any(" " in text for text in texts) and len(set(texts)) < max(3, len(texts))
 
 
 def _axes(arguments: Arguments) -> dict[Axis, int]:
@@ -63,6 +85,7 @@ def _facts(arguments: Arguments) -> Iterator[tuple[Fact, bool]]:
         for axis, size in axes.items():
             if axis[0] != name:
                 yield (name, "indexes", axis), bool(array.max() < size)
+                yield (name, "reaches", axis), not array.ndim or bool(array.max() == size - 1)
                 yield (name, "counts", axis), bool(array.max() <= size)
     related = [(name, array) for name, array in arrays.items() if "[" not in name]
     for (name, array), (other, theirs) in permutations(related[:MOST_RELATED], 2):

@@ -79,7 +79,10 @@ def _noted(function: Callable[..., Any], arguments: Any, options: Any) -> Argume
 
 
 def _cases(function: Callable[..., Any], calls: list[Arguments]) -> Iterator[Case]:
-    domain, rng = Domain(calls), np.random.RandomState(0)
+    domain, rng = (
+        Domain(calls, repr(inspect.unwrap(function).__code__.co_consts)),
+        np.random.RandomState(0),
+    )
     # Calls of different forms come first, and among them the small ones, which a person can read.
     forms: dict[object, list[Arguments]] = {}
     for call in sorted(calls, key=lambda call: len(pickle.dumps(call))):
