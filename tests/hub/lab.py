@@ -2,11 +2,11 @@
 
 import os
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from courses import chromium
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import TimeoutError, expect, sync_playwright
 
 PATIENCE = 240_000
 OFFLINE = [
@@ -33,6 +33,15 @@ def log_in(chrome, url, user, password):
     page.fill("#username_input", user)
     page.fill("#password_input", password)
     page.click("#login_submit")
+    page.wait_for_url(lambda address: "/hub/login" not in address, wait_until="commit")
+    # The proxy cuts the progress stream after 20 seconds, and that page then waits for good.
+    for _ in range(PATIENCE // 15_000):
+        with suppress(TimeoutError):
+            page.wait_for_url(
+                lambda to: "/hub/spawn" not in to, wait_until="commit", timeout=15_000
+            )
+            break
+        page.reload(wait_until="commit")
     return page
 
 
