@@ -239,6 +239,9 @@ def delete_entries(connection: sa.Connection, outline: Outline, students: Collec
     """Also delete their log lines, and the students themselves if they have no other entry."""
     theirs = submissions.c.assignment_id == outline.id, submissions.c.student_id.in_(students)
     bulk.delete(connection, submissions, *theirs)
+    owners = [outline.id, *(role.id for role in outline.roles)]
+    for table in (schema.sheets, schema.publications):
+        bulk.delete(connection, table, table.c.id.in_(owners), table.c.student.in_(students))
     log, people = schema.log.c, schema.students.c
     bulk.delete(connection, schema.log, log.assignment == outline.name, log.student.in_(students))
     has_entry = sa.exists().where(submissions.c.student_id == people.id)

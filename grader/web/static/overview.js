@@ -4,7 +4,8 @@
 (async () => {
   const [main, note] = [document.getElementById("main"), document.getElementById("checking")];
   try {
-    const response = await fetch(`${root}?anew=yes`, { redirect: "error" });
+    // A hub takes a script's request, even one that only reads, with the token alone.
+    const response = await fetch(`${root}?anew=yes`, { redirect: "error", headers: { "X-XSRFToken": token } });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const present = page.getElementById("main");
     const words = (element) => element.textContent.replace(/\s+/g, " ").trim();
