@@ -43,7 +43,8 @@ def in_numbers(got: Array, expected: Array, tolerance: Tolerance) -> Why:
     got, expected = got + 0.0, expected + 0.0
 
     def right(mended: Array) -> bool:
-        return bool(accepts(tolerance, mended, expected).all())
+        # A wide tolerance accepts a hundredth of almost anything, which would prove nothing.
+        return all(accepts(each, mended, expected).all() for each in (tolerance, _NEARLY))
 
     if (np.isnan(got) & ~np.isnan(expected)).any():
         return Why.NAN

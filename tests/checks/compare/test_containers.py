@@ -283,3 +283,8 @@ def test_close_agrees_with_pytest_approx(reference, rel, data):
     got.flat[data.draw(st.integers(0, got.size - 1))] *= 1 + factor * rel
     passes = judge(got.tolist(), reference, "close", rel=rel) is None
     assert passes == (got == pytest.approx(reference, rel=rel))
+
+
+def test_a_wide_tolerance_does_not_make_a_wrong_value_a_percentage():
+    assert "100 times" not in str(judge(1.0, 0.02, "close", abs=0.07).reason)
+    assert "100 times" in str(judge(2.0, 0.02, "close", abs=0.07).reason)
