@@ -91,7 +91,7 @@ def test_pasted_test_catches_the_group_and_spares_right_work(course):
 
 @pytest.mark.slow
 def test_audit_lists_the_work_until_the_source_tests_for_it(course):
-    printed = run(course.root, "grader", "audit", status=1)
+    printed = run(course.root, "grader", "audit")
     assert "? centre has full marks, yet differs with" in printed
     assert "2 handed in: floor, floor-too" in printed
     path = course.root / "source/hw/hw.ipynb"

@@ -73,12 +73,16 @@ class ClassSearch:
                     time.monotonic() + seconds,
                 )
             write_whole(cache, file_format.dumps(evidence))
-        count = sum(map(len, self.answers.values()))
+        count = sum(len(_varied(own, evidence)) for own in self.answers.values())
         tried = count - sum(_untried(own, evidence) for own in self.answers.values())
         return Findings(
             weak_spots(assignment, evidence, self.answers), tried, count, obstacle or ""
         )
 
 
+def _varied(answers: Answers, evidence: Evidence) -> list[str]:
+    return [digest for one, digest in answers.items() if one.label not in evidence.unvaried]
+
+
 def _untried(answers: Answers, evidence: Evidence) -> int:
-    return sum(digest not in evidence.tried for digest in answers.values())
+    return sum(digest not in evidence.tried for digest in _varied(answers, evidence))

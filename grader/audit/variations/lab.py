@@ -24,6 +24,7 @@ from grader.grading.plan import Plan, job_files, own_files
 from grader.notebook.file_cells import answer_files, part_of
 from grader.notebook.names import code_facts
 from grader.notebook.python_file import module_name
+from grader.notebook.syntax import words
 from grader.repair.repaired_submission import RepairedSubmission
 
 TAP = "from grader.audit.variations.tap import tap as _tap"
@@ -63,13 +64,14 @@ class Lab:
     def differences(
         self, work: RepairedSubmission, among: Collection[Exercise]
     ) -> dict[Exercise, dict[str, Difference]]:
-        """For each of the answers, the cases on which it is not like the solution."""
+        """The cases on which each answer is unlike the solution, if its run got that far."""
         wanted = [one for one in among if self.reference.get(one.label)]
         runs = self._run(work, wanted) if wanted else {}
         suspects = {one: self._compare(one, runs.get(one.label, {}), None) for one in wanted}
         with self.vetting:
             self._vet(suspects)
-        return {one: self._judge(one, runs.get(one.label, {})) for one in among}
+        reached = [one for one in among if runs.get(one.label) or one not in wanted]
+        return {one: self._judge(one, runs.get(one.label, {})) for one in reached}
 
     def _make_cases(self) -> dict[str, bytes]:
         """By notebook. They stay pickled, since only a sandbox ever opens them."""
@@ -120,7 +122,10 @@ class Lab:
         runs = in_parallel(lambda trial: self._run(*trial, names), trials, jobs, in_order=True)
         for (_, tried, manner, _), run in zip(trials, runs, strict=True):
             for one in tried:
-                dropped |= self._disputed(one, run.get(one.label, {}), manner)
+                got = run.get(one.label, {})
+                dropped |= self._disputed(one, got, manner)
+                if manner:  # A run that was cut short vouches for nothing that it did not reach.
+                    dropped |= names.intersection(self.reference[one.label]) - got.keys()
         self.vetted |= names
         self.reference = {
             label: {name: check for name, check in checks.items() if name not in dropped}
@@ -239,7 +244,11 @@ def functions_to_vary(assignment: Assignment) -> dict[Exercise, list[str]]:
         part = part_of(assignment.release[one.notebook].by_grade_id()[one.grade_id])
         tests = code_facts(assignment.tests[one.notebook][test] for test in one.tests)
         names = one.written_names & {*tests.read, *tests.mentioned, *tests.called}
-        if names and (not part or part.kind == "module"):
+        if (
+            names
+            and words(one.solution) & {"def", "lambda"}
+            and (not part or part.kind == "module")
+        ):
             found[one] = sorted(names)
     return found
 

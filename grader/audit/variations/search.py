@@ -45,6 +45,8 @@ class Evidence:
     """By the digest of an answer."""
     cases: dict[str, Description] = field(default_factory=dict)
     """Those on which some answer differs."""
+    unvaried: set[str] = field(default_factory=set)
+    """The labels of the answers for which no case could be made."""
 
 
 Answers = Mapping[Exercise, str]
@@ -82,6 +84,7 @@ def gather(
 
     for _ in in_parallel(examine, authors, lab.bench.jobs, in_order=False):
         pass
+    evidence.unvaried = {one.label for one in lab.exercises if not lab.reference.get(one.label)}
 
 
 def own_differences(
@@ -102,7 +105,7 @@ def own_differences(
         }
         if mended:
             notebooks = work.notebooks | {one.notebook: with_sources(notebook, mended)}
-            again = lab.differences(replace(work, notebooks=notebooks), [one])[one]
+            again = lab.differences(replace(work, notebooks=notebooks), [one]).get(one, {})
             # If it now fails the tests' own calls, it does not fit the solution's versions.
             fits = all(lab.described[name].kind or d.is_of_arguments for name, d in again.items())
             found[one] = {name: d for name, d in again.items() if fits and name in found[one]}
