@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from grader.assignment.graded_cells import Key
 from grader.record.grades import UNSCORED, Grade
 from grader.record.result import Status
 
@@ -17,6 +18,7 @@ class ClassFigures:
     awaiting_marking: int = 0
     _totals: list[float] = field(default_factory=list)
     _automatic: list[float] = field(default_factory=list)
+    _tests: list[Key] = field(default_factory=list)
     _points: float = 0
     _automatic_points: float = 0
 
@@ -32,10 +34,12 @@ class ClassFigures:
         self.awaiting_marking += grade.status is Status.AWAITING_MARKING
         self._points = grade.points
         if grade.has_score:
-            tests = [cell for cell in grade.assignment.graded_cells if not cell.manual]
-            rows = (grade.entry.scores.get(cell.key, UNSCORED) for cell in tests)
-            self._automatic.append(sum(row.earned or 0 for row in rows))
-            self._automatic_points = sum(cell.points for cell in tests)
+            if not self._totals:
+                tests = [cell for cell in grade.assignment.graded_cells if not cell.manual]
+                self._tests = [cell.key for cell in tests]
+                self._automatic_points = sum(cell.points for cell in tests)
+            rows = grade.entry.scores
+            self._automatic.append(sum([rows.get(k, UNSCORED).earned or 0 for k in self._tests]))
             self._totals.append(grade.total)
 
     @property

@@ -72,8 +72,6 @@ class Grade:
     points: float
     attention: tuple[str, ...]
     """What a person should look at, for staff only."""
-    is_handed_in: bool
-    """Whether the student, or a partner, has a folder in `submitted/`."""
     is_copy: bool
     """Whether another student's grade stands for the same submission, which counts once."""
     assignment: Assignment = field(repr=False, compare=False)
@@ -210,7 +208,6 @@ def grade_of(
         earned=earned,
         points=sum(assignment.points.values()),
         attention=tuple(attention),
-        is_handed_in=has_folder or bool(entry.work.sender),
         is_copy=author != person.id,
         assignment=assignment,
         entry=entry,
@@ -260,5 +257,6 @@ def _status(
         if not marked or not marked.issuperset(result.unreadable):
             return status
         status = Status.GRADED
-    is_open = any(_needs_marking(row, result is not None) for row in rows)
+    doubtful = [row for row in rows if row.needs_manual_grade or row.automatic is None]
+    is_open = any(_needs_marking(row, result is not None) for row in doubtful)
     return Status.AWAITING_MARKING if is_open else status
