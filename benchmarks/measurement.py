@@ -36,6 +36,7 @@ def measure(
 ) -> Measured:
     """`program` is a command of this installation, or a whole path."""
     environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("PYTHONPATH", None)  # It could make two installations run the same code.
     command = [str(BIN / program), *map(str, arguments)]
     peak, ended = 0, threading.Event()
 
