@@ -18,7 +18,7 @@ import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from measuring import BIN, measure
+from measurement import BIN, measure
 from plain_courses import LIGHT, NAME, write_class, write_source
 
 from grader.exchange.notices import Notice
