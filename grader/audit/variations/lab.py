@@ -151,7 +151,10 @@ class Lab:
 
     def _judge(self, exercise: Exercise, got: Mapping[str, Checked]) -> dict[str, Difference]:
         """By the strictest rule that the answer meets on the tests' own calls, which it passed."""
-        for rule in LADDER:
+        texts = self.assignment.tests[exercise.notebook]
+        # Any two lists of distinct numbers make the same partition, so it must be asked for.
+        may_relabel = any("same_partition" in texts[test] for test in exercise.tests)
+        for rule in LADDER if may_relabel or not self.assignment.has_checks else LADDER[:-1]:
             found = self._compare(exercise, got, rule)
             if all(self.described[name].kind or d.is_of_arguments for name, d in found.items()):
                 return found

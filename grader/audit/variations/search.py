@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from textwrap import indent
 
 from grader.assignment.snapshot import Assignment, with_sources
@@ -186,11 +187,17 @@ def _used_cells(exercise: Exercise, work: RepairedSubmission) -> list[str]:
     notebook = work.notebooks[exercise.notebook]
     others = [c.source for c in notebook.cells if c.cell_type == "code" and not c.is_locked]
     used = [notebook.by_grade_id()[exercise.grade_id].source]
-    facts = {text: code_facts([text]) for text in {*others, *used}}
     for text in used:
-        needed = facts[text].needed
-        used += [each for each in others if each not in used and needed & facts[each].written]
+        needed = _names(text)[0]
+        used += [each for each in others if each not in used and needed & _names(each)[1]]
     return used
+
+
+@lru_cache(maxsize=512)
+def _names(cell: str) -> tuple[set[str], set[str]]:
+    """Those that it needs, and those that it writes."""
+    facts = code_facts([cell])
+    return facts.needed, facts.written
 
 
 def _digest(exercise: Exercise, work: RepairedSubmission) -> str:
