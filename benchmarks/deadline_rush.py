@@ -43,6 +43,8 @@ def press(catalogue: Catalogue, fields: dict[str, str]) -> Outcome:
 
 def student(home: Path, pipe: Connection) -> None:
     os.environ["JUPYTERHUB_USER"] = home.name
+    moment = pipe.recv()
+    time.sleep(max(0, moment - time.time()))
     catalogue, pressed = Catalogue(home), time.time()
     review = press(catalogue, {"action": "submit"}).question
     assert review and review.accept, review
@@ -53,7 +55,7 @@ def student(home: Path, pipe: Connection) -> None:
 
 
 def start(home: Path) -> Connection:
-    ours, theirs = multiprocessing.Pipe(duplex=False)
+    ours, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("fork").Process(target=student, args=(home, theirs)).start()
     theirs.close()
     return ours
@@ -90,7 +92,8 @@ def prepare(top: Path, students: int) -> list[Path]:
 def idle(top: Path, homes: list[Path]) -> None:
     waits = []
     for home in homes:
-        _, _, agreed, _ = start(home).recv()
+        (pipe := start(home)).send(0)
+        _, _, agreed, _ = pipe.recv()
         waits.append(wait_for_result(top, home, 0.01) - agreed)
         time.sleep(2)
     notebooks = [home / NAME / f"{NAME}.ipynb" for home in homes]
@@ -101,10 +104,10 @@ def idle(top: Path, homes: list[Path]) -> None:
 
 
 def rush(top: Path, homes: list[Path], seconds: float) -> None:
-    dice, began, pipes = random.Random(0), time.time(), []
-    for home, offset in zip(homes, sorted(dice.uniform(0, seconds) for _ in homes), strict=True):
-        time.sleep(max(0, began + offset - time.time()))
-        pipes.append(start(home))
+    # All are started first, or a busy machine would stretch the minute.
+    pipes, dice, began = list(map(start, homes)), random.Random(0), time.time()
+    for pipe in pipes:
+        pipe.send(began + dice.uniform(0, seconds))
     receipts, presses, _, ends = zip(*(pipe.recv() for pipe in pipes), strict=True)
     last = max(wait_for_result(top, home, 0.5) for home in homes)
     shelves = top / "course" / ".grader" / NAME / "attempts"
