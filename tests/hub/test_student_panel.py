@@ -253,9 +253,9 @@ def test_feedback_opens_for_a_renamed_notebook_and_a_regrade_is_answered(hub):
 def test_the_terminal_finds_the_commands_and_asks_before_a_worse_attempt(hub):
     page = hub.bens.page
     fill_in(home(hub.ben) / "hw/hw.ipynb", {"cube": ""})
-    page.get_by_role("menuitem", name="File").click()
-    page.get_by_role("menuitem", name="New", exact=True).click()
-    page.get_by_role("menuitem", name="Terminal").click()
+    page.get_by_role("tab", name="Launcher").click()
+    with page.expect_websocket(lambda socket: "/terminals/" in socket.url):
+        page.locator(".jp-LauncherCard", has_text="Terminal").click()
     page.locator(".jp-Terminal .xterm-screen").click()
     script = "cd; command -v grader >found; nbgrader submit hw --course ml 2>said; echo $? >status"
     page.keyboard.type(f"{script}\nn\n")
