@@ -58,6 +58,8 @@ class Lab:
         self.described: dict[str, Description] = {}
         self.right = [answer for answer in known if answer.kind == "right"]
         self.vetted: set[str] = set()
+        self.inexact: set[Exercise] = set()
+        """Where a known right answer is not close to the solution on the tests' own calls."""
         self.vetting = threading.Lock()
         self._run_solution()
 
@@ -118,15 +120,18 @@ class Lab:
             for one in self.right
             if (e := one.exercise) in among
         ]
-        jobs, dropped = self.bench.jobs, set[str]()
+        jobs, dropped, inexact = self.bench.jobs, set[str](), set[Exercise]()
         runs = in_parallel(lambda trial: self._run(*trial, names), trials, jobs, in_order=True)
         for (_, tried, manner, _), run in zip(trials, runs, strict=True):
             for one in tried:
                 got = run.get(one.label, {})
                 dropped |= self._disputed(one, got, manner)
+                if not manner and self._is_inexact(one, got):
+                    inexact.add(one)
                 if manner:  # A run that was cut short vouches for nothing that it did not reach.
                     dropped |= names.intersection(self.reference[one.label]) - got.keys()
         self.vetted |= names
+        self.inexact |= inexact
         self.reference = {
             label: {name: check for name, check in checks.items() if name not in dropped}
             for label, checks in self.reference.items()
@@ -154,7 +159,8 @@ class Lab:
         texts = self.assignment.tests[exercise.notebook]
         # Any two lists of distinct numbers make the same partition, so it must be asked for.
         may_relabel = any("same_partition" in texts[test] for test in exercise.tests)
-        for rule in LADDER if may_relabel or not self.assignment.has_checks else LADDER[:-1]:
+        ladder = LADDER if may_relabel or not self.assignment.has_checks else LADDER[:-1]
+        for rule in ladder[exercise in self.inexact :]:
             found = self._compare(exercise, got, rule)
             if all(self.described[name].kind or d.is_of_arguments for name, d in found.items()):
                 return found
@@ -162,6 +168,9 @@ class Lab:
         if self._has_leeway(exercise):
             return {n: d for n, d in found.items() if d.is_of_arguments or got[n].failure}
         return found
+
+    def _is_inexact(self, exercise: Exercise, got: Mapping[str, Checked]) -> bool:
+        return not all(self.described[name].kind for name in self._compare(exercise, got, None))
 
     def _has_leeway(self, exercise: Exercise) -> bool:
         texts = self.assignment.tests[exercise.notebook]
