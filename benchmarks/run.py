@@ -11,7 +11,7 @@ import whole_term
 from measurement import BIN, Measured, heading, measure, quickest, row, scores
 from plain_courses import HEAVY, LIGHT, NAME, STANDARD_LIBRARY, Homework, plain_course
 
-from grader.grading.parallel import cores
+from grader.engine.host.parallel import cores
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 SAMPLE = 8

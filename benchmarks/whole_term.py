@@ -19,10 +19,10 @@ from measurement import BIN, measure
 from grader.assignment.snapshot import released, snapshot_bytes, with_sources
 from grader.course.clock import as_timestamp
 from grader.course.config import Course
+from grader.record.actions.marks import set_mark
+from grader.record.evidence.submitted_work import load_submission, stamp
 from grader.record.grades import read_result
-from grader.record.marks import set_mark
 from grader.record.new_results import file_result
-from grader.record.submitted_work import load_submission, stamp
 from grader.record.transactions import editing
 from grader.release.commit import record_release
 

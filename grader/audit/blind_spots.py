@@ -12,7 +12,7 @@ from grader.course.config import Course
 from grader.diagnosis.exercises import Exercise, solved_but
 from grader.diagnosis.known_answers import KnownAnswer
 from grader.grading.pipeline import Pipeline
-from grader.record.submitted_work import load_submission
+from grader.record.evidence.submitted_work import load_submission
 from grader.repair.repaired_submission import RepairedSubmission, repair
 
 

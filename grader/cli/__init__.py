@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from grader.cli import audit, grade, groups, hub, init, lms, record, reports, students, term, web
+from grader.cli import (
+    audit,
+    grade,
+    groups,
+    hub,
+    init,
+    lms,
+    record,
+    reports,
+    student_services,
+    term,
+    web,
+)
 from grader.errors import GraderError
 
 app = typer.Typer(
@@ -14,7 +26,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (init, grade, audit, record, groups, reports, lms, term, students, web, hub):
+for commands in (
+    init,
+    grade,
+    audit,
+    record,
+    groups,
+    reports,
+    lms,
+    term,
+    student_services,
+    web,
+    hub,
+):
     app.add_typer(commands.app)
 
 

@@ -33,7 +33,7 @@ def release(
     from grader.exchange import operations
     from grader.file_tree import MAX_ENTRIES
     from grader.handout.archive import write_handout
-    from grader.record import schedule
+    from grader.record.actions import schedule
     from grader.release import build
     from grader.term.changes import watching
 
@@ -123,7 +123,7 @@ def outputs(
     """Add to autograded/ the figures and other outputs that grading had no need of."""
     from grader.cli import summary
     from grader.course.config import Course
-    from grader.grading.outputs import make_outputs
+    from grader.grading.autograded_folder.missing_outputs import make_outputs
 
     course = Course.load()
     name = course.require(assignment)

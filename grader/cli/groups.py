@@ -10,7 +10,7 @@ from grader.cli.record import Student, points
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
-    from grader.record.groups import Regrouping
+    from grader.record.actions.group_changes import Regrouping
 
 app = typer.Typer()
 
@@ -40,11 +40,11 @@ def group(
     """List an assignment's groups, or make these students one."""
     from grader.cli.summary import say
     from grader.course.config import Course
-    from grader.exchange import partners
     from grader.exchange.operations import update_students
-    from grader.gradebook.groups import Group
+    from grader.exchange.services import partners
+    from grader.gradebook.memberships import Group
     from grader.gradebook.students import find_student
-    from grader.record import groups
+    from grader.record.actions import group_changes
 
     if (like and students) or ((alone or name) and not students) or (alone and name):
         raise typer.BadParameter("give students, with --name or --alone if you like; or --like.")
@@ -57,12 +57,14 @@ def group(
     if len(ids) == 1 and not alone:
         raise typer.BadParameter("a group has two members or more. To leave one, add --alone.")
     if like:
-        outcome = groups.copy_groups(course, work, course.require(like), may_move_grades=yes)
+        outcome = group_changes.copy_groups(course, work, course.require(like), may_move_grades=yes)
     elif ids:
         formed = [] if alone else [Group(name, ids)]
-        outcome = groups.set_groups(course, work, formed, ids * alone, may_move_grades=yes)
+        outcome = group_changes.set_groups(course, work, formed, ids * alone, may_move_grades=yes)
     else:
-        outcome = groups.Regrouping([*dict.fromkeys(groups.read_groups(course, work).values())])
+        outcome = group_changes.Regrouping(
+            [*dict.fromkeys(group_changes.read_groups(course, work).values())]
+        )
     if like or ids:
         update_students(course)
     for each in outcome.groups:
@@ -97,13 +99,13 @@ def adjust(
     """Add points to one student's total, or take some off, and leave their partners' alone."""
     from grader.course.config import Course
     from grader.gradebook.students import find_student
-    from grader.record import groups
+    from grader.record.actions import group_changes
     from grader.record.grades import read_grades
 
     course = Course.load()
     name = course.require(assignment)
     person = find_student(course, name, student)
-    groups.adjust(course, name, person.id, by, reason)
+    group_changes.adjust(course, name, person.id, by, reason)
     for grade in read_grades(course, name, [person.id]):
         total = f"{grade.total:g} of {grade.points:g}, " if grade.has_score else ""
         typer.echo(f"{person}: {total}{grade.status}.")

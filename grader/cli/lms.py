@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from grader.course.config import Course
     from grader.course.roster.sheet import Sheet
     from grader.lms.download.importer import Collection
-    from grader.record.groups import Regrouping
+    from grader.record.actions.group_changes import Regrouping
 
 app = typer.Typer()
 
@@ -86,7 +86,7 @@ def _collect_from_exchange(course: Course, name: str, sheet: Sheet | None) -> No
     from grader.exchange import operations
     from grader.gradebook.students import enrolled
     from grader.lms.download.importer import enrol
-    from grader.record.groups import with_work
+    from grader.record.actions.group_changes import with_work
 
     if sheet:
         typer.echo(f"On the roster: {enrol(course, name, sheet)} from {sheet.table.path.name}.")

@@ -38,7 +38,7 @@ def mark(
     from grader.assignment.snapshot import released
     from grader.course.config import Course
     from grader.gradebook.students import find_student
-    from grader.record import marks
+    from grader.record.actions import marks
     from grader.record.grades import read_grades
 
     about_cell = clear or (score, extra, comment) != (None, None, None)
@@ -104,8 +104,8 @@ def extend(
     from grader.course.config import Course
     from grader.exchange.operations import update_students
     from grader.gradebook.students import find_student
-    from grader.record import schedule
-    from grader.record.groups import read_groups
+    from grader.record.actions import schedule
+    from grader.record.actions.group_changes import read_groups
     from grader.term.changes import watching
     from grader.term.provisions import set_time_limit
 
@@ -149,8 +149,8 @@ def policy(
     from grader.cli.summary import say
     from grader.course.config import Course
     from grader.course.late_policy import LatePolicy
-    from grader.record import schedule
-    from grader.term import changes, plan
+    from grader.record.actions import schedule
+    from grader.term import changes, pending_changes
 
     course = Course.load()
     name = course.require(assignment)
@@ -161,11 +161,11 @@ def policy(
         return
     if from_config:
         with changing(course, [], yes) as change:
-            plan.set_late_policy(change, name, configured)
+            pending_changes.set_late_policy(change, name, configured)
         say(f"{name} now has that policy.")
         return
     with changes.changing(course, trial=True) as change:
-        plan.set_late_policy(change, name, configured)
+        pending_changes.set_late_policy(change, name, configured)
     show(change)
     say(f"To change to it: grader policy {name} --from-config{' --yes' * bool(change.moves)}")
 

@@ -18,7 +18,7 @@ def feedback(
     """Write each student a page that explains their score."""
     from grader.course.config import Course
     from grader.exchange import operations
-    from grader.record.published import publishing
+    from grader.record.actions.published import publishing
     from grader.reports.feedback.student_page import write_feedback
     from grader.reports.pages import counted
 

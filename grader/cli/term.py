@@ -21,21 +21,21 @@ def term(
     from grader.cli.summary import say
     from grader.course.config import Course
     from grader.course.term_file import TERM_FILE
-    from grader.term import changes, plan, provisions
+    from grader.term import changes, pending_changes, provisions
 
     course = Course.load()
     if apply:
         with changing(course, [], yes) as change:
-            plan.apply(change)
+            pending_changes.apply(change)
         return
-    for (name, what), text in plan.in_force(course).in_words(course).items():
+    for (name, what), text in pending_changes.in_force(course).in_words(course).items():
         say(f"{name} {what}: {text}".lstrip())
     for student, allowance in provisions.allowances(course).items():
         say(f"{student}: {provisions.describe(course, allowance)}")
-    if plan.pending(course):
+    if pending_changes.pending(course):
         say(f"\n{TERM_FILE} differs from what is in force:")
         with changes.changing(course, trial=True) as change:
-            plan.apply(change)
+            pending_changes.apply(change)
         show(change)
         say(f"To put it in force: grader term --apply{' --yes' * bool(change.moves)}")
     elif not (course.root / TERM_FILE).exists():

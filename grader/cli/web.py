@@ -20,7 +20,7 @@ def web(
 
     from grader.course.config import CONFIG_FILE, Course
     from grader.web.server import serve_locally
-    from grader.web.site import Site
+    from grader.web.server_state import Site
 
     if not Path(CONFIG_FILE).exists():  # A broken one is shown on the pages, until it is mended.
         Course.load()

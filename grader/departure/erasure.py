@@ -16,8 +16,8 @@ from grader.exchange.operations import update_students
 from grader.gradebook import database, log, personal_rows, releases
 from grader.gradebook.log import LogLine
 from grader.lms.download import ledger
-from grader.record.group_work import sender_of
-from grader.record.groups import read_groups
+from grader.record.actions.group_changes import read_groups
+from grader.record.evidence.group_work import sender_of
 from grader.record.result import Result
 from grader.record.transactions import editing, this_user, transaction
 

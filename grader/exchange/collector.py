@@ -27,8 +27,8 @@ from grader.exchange.attempts import Attempt, read_attempt
 from grader.exchange.same_work import counting_attempt, work_digest
 from grader.file_tree import Refused
 from grader.files import NOTES_FILE, TIMESTAMP_FILE, replacing, write_files
-from grader.record import schedule
-from grader.record.schedule import Standing
+from grader.record.actions import schedule
+from grader.record.actions.schedule import Standing
 from grader.repair.submission import read_submission
 
 # Between writing the timestamp and putting the folder in its place, on a busy server.

@@ -19,7 +19,7 @@ from grader.exchange import folders, mailbox, notice_board
 from grader.exchange.attempts import set_modes
 from grader.exchange.requests import FETCH_SECONDS, Received
 from grader.files import replacing
-from grader.record import schedule
+from grader.record.actions import schedule
 
 
 def is_shut(window: Window) -> bool:

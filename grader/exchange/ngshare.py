@@ -19,8 +19,8 @@ from grader.errors import GraderError
 from grader.exchange import collector, publisher
 from grader.exchange.attempts import Attempt
 from grader.exchange.collector import Collected
+from grader.exchange.configured_steps import watching
 from grader.exchange.publisher import Published
-from grader.exchange.steps import watching
 from grader.files import RECORD_FILES, TIMESTAMP_FILE
 
 

@@ -19,12 +19,12 @@ from grader.exchange.notices import CellResult, Notice, RegradeNote, TryResult
 from grader.files import write_whole
 from grader.gradebook import database, releases
 from grader.gradebook.database import Connection
-from grader.gradebook.groups import groups_in, read_invitations
+from grader.gradebook.memberships import groups_in, read_invitations
 from grader.gradebook.outline import read_outline
 from grader.gradebook.regrade_queue import read_regrades
 from grader.gradebook.schedules import read_windows
 from grader.gradebook.tries import Try, read_tries
-from grader.record import schedule
+from grader.record.actions import schedule
 from grader.record.group_entries import read_united
 from grader.record.transactions import transaction
 

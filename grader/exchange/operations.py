@@ -10,20 +10,19 @@ from grader.course.term_rules import Window
 from grader.errors import GraderError
 from grader.exchange import (
     collector,
-    desk,
+    configured_steps,
     folders,
     gate,
     ngshare,
     notice_board,
     publisher,
-    results,
-    steps,
 )
 from grader.exchange.collector import Collected
 from grader.exchange.publisher import Published
+from grader.exchange.services import desk, results
 from grader.files import TIMESTAMP_FILE
-from grader.record import schedule
-from grader.term import plan
+from grader.record.actions import schedule
+from grader.term import pending_changes
 
 
 def has_exchange(course: Course) -> bool:
@@ -56,7 +55,7 @@ def publish_release(course: Course, name: str) -> None:
     if not is_custom(course, "release_assignment"):
         publisher.publish_release(course, name)
         return
-    plan.take_up(course, name)
+    pending_changes.take_up(course, name)
     if gate.is_shut(schedule.windows(course).get(name, Window())):
         raise GraderError(
             f"{name} was not published: a custom exchange cannot keep it shut, or time it.\n"
@@ -115,12 +114,12 @@ def timestamps(course: Course, name: str) -> dict[str, list[bytes]]:
 
 def custom_step(course: Course, name: str, action: str, **settings: Any) -> Any:
     selection = {"root": str(course.root), "assignment_id": name}
-    return steps.make_step(course.config, action, selection, **settings)
+    return configured_steps.make_step(course.config, action, selection, **settings)
 
 
 def run_custom(course: Course, step: Any, action: str, failure: int = logging.WARNING) -> None:
     try:
-        with chdir(course.root), steps.watching(step, failure):
+        with chdir(course.root), configured_steps.watching(step, failure):
             step.start()
     except GraderError as error:
         raise GraderError(

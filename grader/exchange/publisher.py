@@ -16,12 +16,12 @@ from grader.exchange.mailbox import pages_path
 from grader.exchange.notice_board import mailboxes, post, post_notices
 from grader.files import SECRET_FILE, replacing, write_files
 from grader.gradebook import releases
+from grader.record.actions.group_changes import read_groups, with_work
+from grader.record.evidence.submitted_work import load_submission
 from grader.record.grades import read_grades
-from grader.record.groups import read_groups, with_work
 from grader.record.result import HoldKind
-from grader.record.submitted_work import load_submission
 from grader.repair.repaired_submission import repair
-from grader.term import plan
+from grader.term import pending_changes
 
 NOTE_START = b"<!doctype html><p>"
 """How a page begins that only points to the feedback."""
@@ -40,7 +40,7 @@ def publish_release(course: Course, name: str) -> Path:
         raise releases.NotReleased(name)
     if "+" in name:
         raise GraderError(f"the exchange cannot carry a name with a '+'.\nRename {name}.")
-    plan.take_up(course, name)
+    pending_changes.take_up(course, name)
     target = gate.put_out(course, name)
     post_notices(course)
     return target

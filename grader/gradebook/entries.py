@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from grader.gradebook import bulk, schema
-from grader.gradebook.groups import Group, GroupWork
+from grader.gradebook.memberships import Group, GroupWork
 from grader.gradebook.outline import Key, Outline
 from grader.gradebook.schema import comments, grades, marks, results, submissions
 from grader.gradebook.schema import submitted_notebooks as notebooks

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from grader.gradebook.groups import groups_in
+from grader.gradebook.memberships import groups_in
 from grader.gradebook.schema import tries
 
 

@@ -16,29 +16,33 @@ from grader.course import clock
 from grader.course.config import Course
 from grader.course.environment import environment_digest
 from grader.course.lock import lock
+from grader.engine.host.parallel import in_parallel
 from grader.engine.host.supervisor import MachineFault
 from grader.errors import GraderError
 from grader.files import NOTES_FILE, RECORD_FILES, TIMESTAMP_FILE, replace_folder
 from grader.gradebook import releases
 from grader.gradebook.entries import Entry
-from grader.gradebook.groups import GroupWork
+from grader.gradebook.memberships import GroupWork
 from grader.gradebook.students import enrolled
-from grader.grading.autograded import draft_autograded, reword_autograded, shared_files
+from grader.grading.autograded_folder.draft_folder import (
+    draft_autograded,
+    reword_autograded,
+    shared_files,
+)
 from grader.grading.bench import Sandboxing
 from grader.grading.doubts.partners_work import Tried, with_rivals
-from grader.grading.parallel import in_parallel
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.grading.shortcuts.job_order import longest_first
 from grader.grading.shortcuts.wording import Wording
 from grader.grading.solution import Solution
-from grader.record import marks
+from grader.record.actions import marks
+from grader.record.actions.group_changes import with_work
+from grader.record.evidence.submitted_work import is_attempt, load_submission, stamp
 from grader.record.grades import read_grades
 from grader.record.group_entries import read_united
-from grader.record.groups import with_work
 from grader.record.new_results import file_result, nothing_handed_in
 from grader.record.proof import Proof, decisions, own_result, prove
 from grader.record.result import Result, Status
-from grader.record.submitted_work import is_attempt, load_submission, stamp
 from grader.record.transactions import editing, pages, read_schedule, transaction
 
 SECONDS_BETWEEN_COMMITS = 1.0

@@ -13,12 +13,12 @@ from grader.course.config import CONFIG_FILE, Course, Step
 from grader.course.nbgrader_settings import EXECUTE
 from grader.course.settings import Grader
 from grader.engine.host.engine import Engine
+from grader.engine.host.parallel import cores
 from grader.engine.job import Job, Limits, Setup
 from grader.engine.sandbox import confinement, landlock
 from grader.engine.transcript import Transcript
 from grader.errors import GraderError
 from grader.grading.judge import Comparer
-from grader.grading.parallel import cores
 from grader.grading.shortcuts.shortened_job import Shortcuts
 from grader.notebook.names import code_facts
 

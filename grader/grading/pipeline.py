@@ -9,15 +9,15 @@ from grader.assignment.answers import own_code
 from grader.assignment.graded_cells import Key
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
+from grader.engine.host.parallel import Item, Outcome, in_parallel
 from grader.grading.bench import Bench, Sandboxing, open_bench
 from grader.grading.doubts import rival_files
 from grader.grading.doubts.flags import collection_flags, flags, status
 from grader.grading.doubts.missing_library import library_holds, require_libraries
 from grader.grading.examples import Examples
 from grader.grading.notebook_run import USUAL, Options, run_work
-from grader.grading.parallel import Item, Outcome, in_parallel
+from grader.grading.regrade import Regrader
 from grader.grading.score import Scored, score_run
-from grader.grading.shortcuts.regrade import Regrader
 from grader.grading.solution import Solution, run_solution
 from grader.grading.staff_notebook import staff_notebooks
 from grader.notebook.document import Notebook

@@ -11,7 +11,7 @@ from tornado import netutil, web
 from grader.hub.roles import lab_name
 from grader.web import server
 from grader.web.handler import Refusal
-from grader.web.site import Site
+from grader.web.server_state import Site
 
 
 class HubLogin(HubOAuthenticated, web.RequestHandler):  # type: ignore[misc]

@@ -29,7 +29,7 @@ def first(show: Callable[[Any, str], Any]) -> Callable[[Any, str], Any]:
 
 
 def _make(course: Course, name: str, students: list[str], log: Any) -> list[str]:
-    from grader.grading.outputs import make_outputs
+    from grader.grading.autograded_folder.missing_outputs import make_outputs
 
     try:
         return make_outputs(course, name, students, jobs=1)

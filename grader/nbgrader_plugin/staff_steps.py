@@ -17,9 +17,9 @@ from nbgrader.exchange import ExchangeError, default
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, ngshare, operations, publisher, steps
+from grader.exchange import collector, configured_steps, ngshare, operations, publisher
 from grader.gradebook import database
-from grader.record import schedule
+from grader.record.actions import schedule
 
 
 def course_of(step: Any) -> Course:
@@ -73,8 +73,8 @@ def generate_assignment(converter: Any) -> None:
 
 
 def autograde(converter: Any) -> None:
+    from grader.grading.autograded_folder.missing_outputs import make_outputs
     from grader.grading.batch import grade_class
-    from grader.grading.outputs import make_outputs
 
     with reporting(converter, NbGraderException) as course:
         failures = []
@@ -160,7 +160,7 @@ def release_checked(step: Any, start: Callable[[], None]) -> None:
         start()
         return
     with reporting(step, ExchangeError) as course:
-        with steps.watching(step, logging.WARNING):
+        with configured_steps.watching(step, logging.WARNING):
             start()
         ngshare.require_stored(step, course, step.coursedir.assignment_id)
     step.log.info("Released as: %s %s", course.course_id, step.coursedir.assignment_id)

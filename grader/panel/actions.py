@@ -9,7 +9,6 @@ from grader.course.clock import now
 from grader.errors import GraderError
 from grader.exchange.publisher import NOTE_START
 from grader.exchange.requests import MAX_TEXT, REGRADE
-from grader.grading.self_check import handed_out
 from grader.panel.catalogue import Catalogue
 from grader.panel.jobs import Job, Jobs
 from grader.panel.outcome import Outcome, Question, dialog, message
@@ -19,6 +18,7 @@ from grader.student.coursework import Coursework
 from grader.student.receipts import read_receipts, receipt_line
 from grader.student.review import review, sendable
 from grader.student.selection import Selection, located, select
+from grader.student.self_check import handed_out
 from grader.student.staging import staged
 
 REPLY_SECONDS = 5

@@ -9,16 +9,16 @@ from pathlib import Path
 from grader.course.clock import now
 from grader.errors import GraderError
 from grader.exchange.notices import Notice, TryResult
-from grader.grading.self_check import handed_out
 from grader.panel.catalogue import Catalogue, Key
 from grader.panel.jobs import Job, Jobs
 from grader.panel.outcome import templates
 from grader.student import editions
 from grader.student.check_run import REPORTS, is_foreign, known_report, report_key
 from grader.student.coursework import FETCHED, Coursework
-from grader.student.progress import QuestionState, question_states
+from grader.student.question_states import QuestionState, question_states
 from grader.student.receipts import Receipt, counting, read_receipts, receipt_line
 from grader.student.selection import select, stray_notebooks
+from grader.student.self_check import handed_out
 
 EAGER = timedelta(minutes=2)
 """For so long after submitting, the panel looks for a result every second."""

@@ -13,7 +13,7 @@ import nbgrader  # noqa: F401
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import steps
+from grader.exchange import configured_steps
 from grader.student import teamwork
 from grader.student.coursework import Coursework
 
@@ -70,8 +70,10 @@ class Catalogue:
             return Listing(has_exchange=False)
 
         def listed(cached: bool) -> tuple[Any, list[dict[str, Any]]]:
-            step = steps.make_step(config, "list", {}, assignment_dir=str(home), cached=cached)
-            with steps.watching(step, logging.CRITICAL):
+            step = configured_steps.make_step(
+                config, "list", {}, assignment_dir=str(home), cached=cached
+            )
+            with configured_steps.watching(step, logging.CRITICAL):
                 return step, step.start()
 
         (step, released), (_, submitted) = listed(cached=False), listed(cached=True)

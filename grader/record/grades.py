@@ -13,7 +13,7 @@ from grader.course.roster.identity import Person
 from grader.course.timing import Schedule, Timing
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry, ScoreRow, students_with_entries
-from grader.gradebook.groups import Group, groups_in
+from grader.gradebook.memberships import Group, groups_in
 from grader.gradebook.outline import Key, read_outline
 from grader.gradebook.students import enrolled_in
 from grader.record import holds

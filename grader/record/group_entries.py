@@ -11,12 +11,12 @@ from copy import copy
 from grader.course.config import Course
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry, Mark, ScoreRow, read_entries
-from grader.gradebook.groups import groups_in
+from grader.gradebook.memberships import groups_in
 from grader.gradebook.outline import Key, Outline
-from grader.record.group_work import find_work
+from grader.record.evidence.group_work import find_work
+from grader.record.evidence.submitted_work import is_attempt
 from grader.record.proof import own_result
 from grader.record.result import Summary
-from grader.record.submitted_work import is_attempt
 
 SHARED = ("submitted", "result", "stamp", "decisions", "scores", "comments", "unanswered")
 DISPUTED = "disputed"

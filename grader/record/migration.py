@@ -23,8 +23,8 @@ from grader.gradebook import database, releases
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry, Mark, read_entries, save_entries, students_with_entries
 from grader.gradebook.outline import Outline, read_outline
+from grader.record.evidence.submitted_work import load_submission
 from grader.record.result import Result
-from grader.record.submitted_work import load_submission
 from grader.repair.repaired_submission import repair
 
 FORMAT = 2

@@ -5,9 +5,9 @@ from enum import Enum, auto
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.gradebook.entries import Entry
+from grader.record.evidence.stock_proof import graded_by_nbgrader
+from grader.record.evidence.submitted_work import is_attempt
 from grader.record.result import Decisions, HoldKind, Result, Summary
-from grader.record.stock_proof import graded_by_nbgrader
-from grader.record.submitted_work import is_attempt
 
 
 class Proof(Enum):

@@ -10,8 +10,8 @@ from datetime import datetime
 from grader.course.submitted_folder import submitted_time
 from grader.course.timing import HandIn, Schedule
 from grader.gradebook.entries import Entry
-from grader.gradebook.groups import Group
-from grader.record.group_work import find_work
+from grader.gradebook.memberships import Group
+from grader.record.evidence.group_work import find_work
 
 
 def spent(

@@ -23,7 +23,7 @@ from grader.gradebook.entries import (
 )
 from grader.gradebook.log import LogLine
 from grader.gradebook.outline import Key, Outline, read_outline
-from grader.record import group_entries, guard, migration, rulings, slip_days
+from grader.record import group_entries, migration, published_guard, rulings, slip_days
 from grader.record.proof import own_result
 
 PAGE = 200
@@ -192,10 +192,12 @@ def editing(course: Course, name: str, author: str = "", *, create: bool = False
             releases.save_late_policy(connection, name, LatePolicy.configured(course))
         edit = Edit(course, connection, read_outline(connection, name), author or this_user())
         yield edit
-        if edit.moves and guard.IS_GUARDED.get():
+        if edit.moves and published_guard.IS_GUARDED.get():
             given = publications.read_publications(connection, edit.outline.id)
             final = {who for who, each in given.items() if each.total is not None}
-            guard.refuse(name, {who: edit.moves[who] for who in final & edit.moves.keys()})
+            published_guard.refuse(
+                name, {who: edit.moves[who] for who in final & edit.moves.keys()}
+            )
         log.add_lines(connection, edit.lines)
 
 

@@ -37,7 +37,7 @@ from grader.release.python_regions import add_metadata, handed_out, read_python_
 from grader.release.seeds import seed_for
 from grader.release.stability import Stability, stable_cases
 from grader.release.validate import vet
-from grader.term.plan import take_up
+from grader.term.pending_changes import take_up
 
 
 def from_source(course: Course, name: str) -> Assignment:

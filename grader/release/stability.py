@@ -11,10 +11,10 @@ from grader.checks.failure_messages import Why
 from grader.checks.observation import Observation
 from grader.diagnosis.exercises import solved_but
 from grader.diagnosis.known_answers import KnownAnswer
+from grader.engine.host.parallel import in_parallel
 from grader.engine.transcript import Checked
 from grader.grading.bench import Bench
 from grader.grading.notebook_run import Options, Run, run_work
-from grader.grading.parallel import in_parallel
 from grader.grading.reference import read_reference
 
 LEAST_KEPT = 0.5

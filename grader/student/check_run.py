@@ -121,7 +121,7 @@ def _serve(scratch: Path) -> None:
     from traitlets.config import Config
 
     from grader.course.config import Course
-    from grader.grading.self_check import check_work
+    from grader.student.self_check import check_work
 
     home, settings, work, release = pickle.loads((scratch / "order").read_bytes())
     course = Course.load(home, must_exist=False)

@@ -12,7 +12,7 @@ from jupyter_core.paths import jupyter_data_dir
 from traitlets.config import Config
 
 from grader.errors import GraderError
-from grader.exchange import folders, steps
+from grader.exchange import configured_steps, folders
 from grader.exchange.mailbox import Mailbox, copy_path, is_shut
 from grader.exchange.notices import Notice
 from grader.files import replace_folder
@@ -81,8 +81,8 @@ class Coursework:
         """One step of the configured exchange, such as "submit"."""
         selection = {"course_id": self.course_id, "assignment_id": self.name}
         settings = {"assignment_dir": str(self.home), **settings}
-        step = steps.make_step(self.config, action, selection, **settings)
-        with steps.watching(step, failure):
+        step = configured_steps.make_step(self.config, action, selection, **settings)
+        with configured_steps.watching(step, failure):
             step.start()
 
     def release_folder(self, *, renew: bool = False) -> Path | None:

@@ -16,12 +16,12 @@ from grader.checks.visible_references import FILE as VISIBLE_FILE
 from grader.errors import GraderError
 from grader.exchange.same_work import notebook_digest
 from grader.files import RECORD_FILES, write_whole
-from grader.grading.self_check import handed_out
 from grader.notebook.document import Cell, Notebook
 from grader.repair.alignment import align
 from grader.repair.locked_cells import is_as_released
 from grader.student.coursework import FETCHED, Coursework
 from grader.student.selection import Selection, located, notebooks_of
+from grader.student.self_check import handed_out
 
 FORMAT = 1
 

@@ -13,13 +13,13 @@ from grader.assignment.snapshot import Assignment, read_course_notebook
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.exchange.notices import Notice
-from grader.grading.self_check import check_alone, check_work, handed_out, is_source
 from grader.record.result import CellScore
 from grader.repair.candidates import candidates
 from grader.repair.repaired_submission import repair
 from grader.repair.submission import Submission, read_submission
 from grader.student.coursework import RELEASES
 from grader.student.selection import notebooks_of
+from grader.student.self_check import check_alone, check_work, handed_out, is_source
 
 
 def check_notebook(path: Path) -> tuple[list[CellScore], tuple[str, ...]]:

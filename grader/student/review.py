@@ -10,13 +10,13 @@ from grader.assignment.snapshot import assemble
 from grader.course.clock import now
 from grader.errors import GraderError
 from grader.exchange.notices import Notice
-from grader.grading.self_check import handed_out
 from grader.notebook.parse import Unreadable, read_notebook
 from grader.repair.submission import read_submission
 from grader.student.check_run import Report, known_report, remember, report_key, run_checks
 from grader.student.coursework import Coursework
 from grader.student.receipts import Receipt, counting, read_receipts
 from grader.student.selection import Selection, select
+from grader.student.self_check import handed_out
 
 MEND = "If it is still open in JupyterLab, save it from there. An earlier attempt still counts."
 COMPARING_SECONDS = 60

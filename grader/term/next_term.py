@@ -15,7 +15,7 @@ from grader.course.scaffold import copy_sources, course_id_for
 from grader.course.term_file import TERM_FILE, edited, read_term, term_text, with_values
 from grader.errors import GraderError
 from grader.record.marking.carried_rubrics import write_rubrics
-from grader.term import plan
+from grader.term import pending_changes
 
 MOST_DAYS = 3650
 BESIDE = ("*.py", "*.yml", "*.yaml", ".gitignore", "requirements*.txt", "nbgrader_config.json")
@@ -92,7 +92,7 @@ def _own_settings(course: Course, course_id: str) -> list[str]:
 def _shifted(course: Course, folder: Path, days: int) -> str:
     """term.toml with each time at its hour on a later day, and this term as an earlier one."""
     term, text, zone = read_term(course), term_text(course), clock.timezone(course)
-    dues = plan.in_force(course).dues | term.dues
+    dues = pending_changes.in_force(course).dues | term.dues
     for name in course.known_assignments():
         window = term.windows.get(name)
         times = {

@@ -16,10 +16,10 @@ from tornado.httputil import parse_body_arguments
 
 from grader.errors import GraderError
 from grader.lms.download.archives import DOWNLOAD
-from grader.record.guard import WouldMove, guarding
+from grader.record.published_guard import WouldMove, guarding
 from grader.web.layout import sentence
 from grader.web.request import NotFound, Request, Response, View, as_json
-from grader.web.site import Site
+from grader.web.server_state import Site
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; "

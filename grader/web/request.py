@@ -14,9 +14,9 @@ from urllib.parse import urlencode
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.web.jobs import job
+from grader.web.jobs import job_process
 from grader.web.layout import render, segment
-from grader.web.site import Site
+from grader.web.server_state import Site
 
 LONGEST_TEXT = 10_000
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
@@ -123,10 +123,10 @@ class Request:
         """The answer to a form: go to `location`, or else reload, and show `notice` there."""
         return as_json({"notice": notice, "location": location})
 
-    def start(self, title: str, task: job.Task) -> Response:
+    def start(self, title: str, task: job_process.Task) -> Response:
         """The answer to a form whose work takes long, or needs an assignment's lock."""
         name = self.name if "name" in self.parts else ""
-        started = job.start(self.site, title, name, self.user, task)
+        started = job_process.start(self.site, title, name, self.user, task)
         return self.done(location=self.url("jobs", started.id))
 
 

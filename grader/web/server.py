@@ -19,8 +19,8 @@ from tornado import httpserver, netutil, web
 from grader.errors import GraderError
 from grader.web import routes
 from grader.web.handler import LARGEST_FORM, UploadHandler, ViewHandler
-from grader.web.jobs import arrivals, job
-from grader.web.site import Site
+from grader.web.jobs import arrivals, job_process
+from grader.web.server_state import Site
 from grader.web.token_login import TokenLogin
 
 LOOPBACK = "127.0.0.1"
@@ -85,4 +85,4 @@ def serve(site: Site, app: web.Application, sockets: list[socket.socket]) -> Non
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         asyncio.run(run())
-    job.cancel_ours(site)
+    job_process.cancel_ours(site)

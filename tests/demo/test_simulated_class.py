@@ -12,7 +12,7 @@ from grader.demo.simulated_class import simulate
 from grader.errors import GraderError
 from grader.gradebook.students import enrolled
 from grader.grading.batch import grade_class
-from grader.record import schedule
+from grader.record.actions import schedule
 from grader.record.grades import read_result
 from grader.record.result import Status
 from grader.release.build import release

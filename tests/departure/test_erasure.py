@@ -9,8 +9,9 @@ import pytest
 from lms.downloads import collect, configure, exported, grader, notebook, right
 
 from grader.course.config import Course
-from grader.exchange import desk, folders
+from grader.exchange import folders
 from grader.exchange.mailbox import Mailbox
+from grader.exchange.services import desk
 from grader.gradebook import schema
 
 WHO = "quirin7"

@@ -24,9 +24,10 @@ from hub.people import (
 
 from grader.course import clock
 from grader.course.config import Course
-from grader.exchange import desk, operations
+from grader.exchange import operations
 from grader.exchange.mailbox import Mailbox
-from grader.record import schedule
+from grader.exchange.services import desk
+from grader.record.actions import schedule
 
 CELLS = [
     answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),

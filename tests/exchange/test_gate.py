@@ -13,10 +13,11 @@ from hub.people import PLUG_IN, accounts, as_user, give, home, nbgrader, shared_
 
 from grader.course import clock
 from grader.course.config import Course
-from grader.exchange import desk, folders, gate, operations
+from grader.exchange import folders, gate, operations
 from grader.exchange.mailbox import Mailbox
 from grader.exchange.requests import FETCH
-from grader.record import schedule
+from grader.exchange.services import desk
+from grader.record.actions import schedule
 from grader.record.grades import read_grades
 
 SECRET = "Prove-the-unheard-of-lemma"

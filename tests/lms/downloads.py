@@ -14,7 +14,7 @@ from grader.cli import app
 from grader.course import clock
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.record import schedule
+from grader.record.actions import schedule
 
 ENGLISH = (
     'Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'

@@ -9,7 +9,7 @@ from lms.downloads import collect, exported, grader, moodle, right, rows, submit
 from grader.course.config import Course
 from grader.course.roster.group_column import group_key
 from grader.gradebook.students import enrolled
-from grader.record.groups import read_groups
+from grader.record.actions.group_changes import read_groups
 
 pytestmark = pytest.mark.usefixtures("root")
 NAMES = ("Al Ex", "Bo Ex", "Cy Ex", "Di Ex")

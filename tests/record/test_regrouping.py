@@ -15,9 +15,9 @@ from record.test_terms import CODE, Edition, remembered_runs  # noqa: F401
 from grader.assignment.snapshot import released
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook.groups import Group
+from grader.gradebook.memberships import Group
 from grader.grading import batch
-from grader.record import groups, marks
+from grader.record.actions import group_changes, marks
 from grader.record.grades import read_grades
 from grader.release import build
 
@@ -39,7 +39,7 @@ class Round:
 
     def regroup(self, student):
         members = {student, *self.dice.sample(STUDENTS, self.dice.randrange(3))}
-        groups.set_groups(self.course, "hw", [Group("", tuple(members))])
+        group_changes.set_groups(self.course, "hw", [Group("", tuple(members))])
 
     def grade(self, student):
         assert not batch.grade_class(self.course, "hw").failed
@@ -76,7 +76,7 @@ class Round:
 
     def finish(self):
         """Whatever has happened, all work can still get a grade, which nbgrader sees too."""
-        with_work = groups.with_work(self.course, "hw")
+        with_work = group_changes.with_work(self.course, "hw")
         self.grade("")
         for student in with_work:
             while holds := next(read_grades(self.course, "hw", [student])).holds:

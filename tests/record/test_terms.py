@@ -26,14 +26,14 @@ from lms.downloads import mark, rows
 from grader.assignment.snapshot import released
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook.groups import Group
 from grader.gradebook.log import read_lines
+from grader.gradebook.memberships import Group
 from grader.grading import batch
 from grader.grading.pipeline import Pipeline, open_pipeline
 from grader.lms.export.grade_table import export_assignment
-from grader.record import marks, schedule
+from grader.record.actions import marks, schedule
+from grader.record.actions.group_changes import set_groups
 from grader.record.grades import read_grades
-from grader.record.groups import set_groups
 from grader.record.transactions import transaction
 from grader.release import build
 from grader.term.changes import changing

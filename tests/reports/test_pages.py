@@ -24,7 +24,7 @@ from grader.diagnosis.known_answers import UNWRITTEN
 from grader.gradebook import database, schema
 from grader.gradebook.students import enrol
 from grader.grading.batch import grade_class
-from grader.record import schedule
+from grader.record.actions import schedule
 from grader.release.build import release
 from grader.reports.class_report.staff_page import write_report
 from grader.reports.feedback.student_page import write_feedback

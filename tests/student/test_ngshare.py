@@ -18,7 +18,7 @@ from student.campus import CELLS, ONLY_FOR_TWO, RIGHT, Panel, fill_in, words
 
 from grader.course.clock import now
 from grader.course.config import Course
-from grader.record import schedule
+from grader.record.actions import schedule
 from grader.record.grades import read_grades
 
 pytestmark = [

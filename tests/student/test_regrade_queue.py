@@ -4,7 +4,7 @@ import pytest
 from serving import eventually, serving
 from student.campus import ONLY_FOR_TWO, RIGHT, fill_in, words
 
-from grader.exchange import regrades
+from grader.exchange.services import regrades
 from grader.record.grades import read_grades
 
 pytestmark = [

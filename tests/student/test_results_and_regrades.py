@@ -9,7 +9,8 @@ from student.campus import ONLY_FOR_TWO, RIGHT, fill_in, grade, words
 
 from grader.course.clock import now
 from grader.errors import GraderError
-from grader.exchange import desk, operations, regrades, results
+from grader.exchange import operations
+from grader.exchange.services import desk, regrades, results
 from grader.reports.feedback.student_page import write_feedback
 
 

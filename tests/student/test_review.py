@@ -11,7 +11,7 @@ from student.campus import CUBE, DOUBLE, RIGHT, fill_in, grade, words
 from grader.course.clock import now
 from grader.course.submitted_folder import submitted_time
 from grader.exchange import operations
-from grader.record import schedule
+from grader.record.actions import schedule
 from grader.record.grades import read_grades
 
 YES = "--Review.yes=True"

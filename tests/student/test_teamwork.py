@@ -8,10 +8,11 @@ from lms.downloads import grader
 from student.campus import ONLY_FOR_TWO, RIGHT, Panel, fill_in, grade, words
 
 from grader.course.clock import now
-from grader.exchange import desk, operations, partners, results
+from grader.exchange import operations
 from grader.exchange.mailbox import Mailbox
-from grader.gradebook.groups import Group
-from grader.record import groups, schedule
+from grader.exchange.services import desk, partners, results
+from grader.gradebook.memberships import Group
+from grader.record.actions import group_changes, schedule
 from grader.reports.class_report.staff_page import write_report
 from grader.reports.feedback.student_page import write_feedback
 
@@ -45,7 +46,7 @@ def partner(*arguments, status=0):
 
 
 def members(course):
-    return sorted(groups.read_groups(course, "hw"))
+    return sorted(group_changes.read_groups(course, "hw"))
 
 
 # nbgrader's listing leaves each page open.
@@ -71,7 +72,7 @@ def test_a_pair_forms_in_the_panel_and_shares_tries_and_feedback(course, be):
     shown = be("bob").text()
     assert "Submitted by ann" in shown and "8 of 10 automatic" in shown and "0 of 1 tries" in shown
 
-    groups.adjust(course, "hw", "bob", -1, "Only for Bob.")
+    group_changes.adjust(course, "hw", "bob", -1, "Only for Bob.")
     write_feedback(course, "hw")
     assert operations.publish_feedback(course, "hw").published == ["ann", "bob"]
     for student in ("ann", "bob"):
@@ -121,7 +122,7 @@ def test_nobody_gets_a_partner_without_agreeing(course, be):
     partner("--leave")
     assert members(course) == ["ann", "bob"]
 
-    groups.set_groups(course, "hw", [Group("", ("cy", "di"))])
+    group_changes.set_groups(course, "hw", [Group("", ("cy", "di"))])
     assert "staff have set" in partner("--leave", status=1)
     schedule.set_due(course, "hw", now() - timedelta(minutes=1))
     be("ann")

@@ -9,7 +9,7 @@ from lms.downloads import grader, rows
 
 from grader.course import clock
 from grader.course.config import Course
-from grader.record.schedule import start_clock
+from grader.record.actions.schedule import start_clock
 
 DUE = {
     name: datetime(2020, 5, day, 12) for name, day in {"a": 4, "b": 11, "c": 18, "quiz": 25}.items()

@@ -22,8 +22,8 @@ from grader.course.environment import libraries_digest
 from grader.diagnosis.known_answers import read_answers
 from grader.engine.sandbox import confinement
 from grader.files import write_whole
+from grader.record.evidence.submitted_work import load_work
 from grader.record.grades import Grade
-from grader.record.submitted_work import load_work
 
 VERSION = 1
 """Of the way that cases are made. Evidence from another is not used."""

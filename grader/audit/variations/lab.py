@@ -16,10 +16,10 @@ from grader.checks.observation import Observation
 from grader.course.config import Course
 from grader.diagnosis.exercises import Exercise, exercises, solved_but
 from grader.diagnosis.known_answers import KnownAnswer
+from grader.engine.host.parallel import in_parallel
 from grader.engine.job import CodeCell, Job
 from grader.engine.transcript import Captured, Checked
 from grader.grading.bench import Bench, Sandboxing, open_bench
-from grader.grading.parallel import in_parallel
 from grader.grading.plan import Plan, job_files, own_files
 from grader.notebook.file_cells import answer_files, part_of
 from grader.notebook.names import code_facts

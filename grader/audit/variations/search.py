@@ -12,7 +12,7 @@ from grader.assignment.snapshot import Assignment, with_sources
 from grader.audit.variations.lab import Difference, Lab
 from grader.audit.variations.probe import Description
 from grader.diagnosis.exercises import Exercise
-from grader.grading.parallel import in_parallel
+from grader.engine.host.parallel import in_parallel
 from grader.notebook.names import code_facts
 from grader.record.result import CellScore
 from grader.repair.repaired_submission import RepairedSubmission

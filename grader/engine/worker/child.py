@@ -14,7 +14,7 @@ from grader.engine.job import Comparisons, Limits, Task
 from grader.engine.sandbox import shims
 from grader.engine.transcript import Began, Compared, Done, Ready
 from grader.engine.worker.checkpoint import Checkpoint
-from grader.engine.worker.file_runner import FileRunner
+from grader.engine.worker.python_files.file_runner import FileRunner
 from grader.engine.worker.warm_state import WarmState
 from grader.engine.worker.workdir import CourseFiles, remove_tree
 from grader.files import write_files

@@ -57,7 +57,7 @@ def _sympy(show: Show) -> None:
 
 
 def _pytest(show: Show) -> None:
-    importlib.import_module("grader.engine.worker.pytest_session")
+    importlib.import_module("grader.engine.worker.python_files.pytest_session")
     for plugin in sys.modules["_pytest.config"].default_plugins:
         importlib.import_module(f"_pytest.{plugin}")
 

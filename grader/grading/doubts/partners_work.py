@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from grader.gradebook.groups import GroupWork
+from grader.gradebook.memberships import GroupWork
 from grader.record.result import Hold, HoldKind, Result
 
 

@@ -33,8 +33,8 @@ from grader.lms.download.match_students import Matches, enrol_sheet, match_sende
 from grader.lms.download.moodle_teams import listed_teams
 from grader.lms.download.unpack import unpack
 from grader.notebook.file_cells import answer_files
-from grader.record import groups
-from grader.record.groups import Regrouping
+from grader.record.actions import group_changes
+from grader.record.actions.group_changes import Regrouping
 
 
 @dataclass
@@ -84,7 +84,7 @@ def collect(
     titles += [Path(file).stem for file in python]
     _refuse_own_folder(course, name, source)
     with open_download(source) as items, lock(course, name):
-        kept, present = ledger.load(course, name), groups.read_groups(course, name)
+        kept, present = ledger.load(course, name), group_changes.read_groups(course, name)
         with registering(course) as register:
             rows = enrol_sheet(sheet, register, kept) if sheet else {}
             submitted = sheet_times.submission_times(sheet, rows, zone) if sheet else {}
@@ -98,7 +98,7 @@ def collect(
         drafts = sheet_times.drafts(sheet, rows) if sheet and is_moodle else None
         teams = listed_teams(sheet, rows) if sheet and is_moodle else {}
         stated = from_moodle(teams, rows, matches) if teams else from_ilias(matches, present)
-        before = groups.standings(course, name, stated.moving(present))
+        before = group_changes.standings(course, name, stated.moving(present))
         try:
             for student, (uploads, sender) in _by_student(download, matches).items():
                 last, team = kept.get(student, LedgerEntry()), matches.teams.get(sender, "")
@@ -127,10 +127,13 @@ def collect(
         finally:
             ledger.save(course, name, kept)
             if stated.groups:
-                collection.regrouping = groups.set_groups(
+                collection.regrouping = group_changes.set_groups(
                     course, name, stated.groups, stated.alone, before=before, author=author
                 )
-    absent = set(rows or known) - {*groups.with_work(course, name), *course.excluded_students}
+    absent = set(rows or known) - {
+        *group_changes.with_work(course, name),
+        *course.excluded_students,
+    }
     collection.missing = [register.people[student] for student in sorted(absent)]
     collection.newcomers = [p for p in register.people.values() if known and p.id not in known]
     collection.problems += [
@@ -159,7 +162,7 @@ def take_groups(
         rows = enrol_sheet(sheet, register, ledger.load(course, name))
         listed = listed_groups(sheet, rows, name)
     stated = StatedGroups.among(rows, listed.members, "staff")
-    outcome = groups.set_groups(
+    outcome = group_changes.set_groups(
         course, name, stated.groups, stated.alone, may_move_grades=may_move_grades, author=author
     )
     outcome.remarks = listed.remarks

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from grader.course.config import Course
 from grader.course.submitted_folder import withdraw_submission
-from grader.gradebook.groups import Group, Origin
+from grader.gradebook.memberships import Group, Origin
 from grader.lms.download.archives import may_be_work
 from grader.lms.download.layouts import Download, Sender, Upload
 from grader.lms.download.ledger import LedgerEntry

@@ -16,7 +16,7 @@ from grader.course.roster.identity import (
 )
 from grader.course.roster.sheet import Sheet, SheetEntry, distinct
 from grader.errors import GraderError
-from grader.gradebook.groups import Group
+from grader.gradebook.memberships import Group
 from grader.lms.download.archives import may_be_work
 from grader.lms.download.layouts import Download, Sender
 from grader.lms.download.ledger import LedgerEntry

@@ -14,7 +14,7 @@ from grader.final.score_sheet import students_of
 from grader.lms.export.columns import grade_column
 from grader.lms.export.lms_sheet import write_filled
 from grader.lms.export.spreadsheets import Value, write_table
-from grader.term import plan
+from grader.term import pending_changes
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Written:
 
 def grades_to_export(course: Course) -> FinalGrades:
     """Refuses while the file says other than what they would be worked out by."""
-    if (course.root / TERM_FILE).exists() and plan.pending(course):
+    if (course.root / TERM_FILE).exists() and pending_changes.pending(course):
         raise GraderError(
             f"{TERM_FILE} has changes that are not in force.\n"
             "See them with `grader term`, and put them in force with `grader term --apply`."

@@ -11,8 +11,8 @@ from grader.course.config import Course
 from grader.gradebook import marking_tables
 from grader.gradebook.outline import read_outline
 from grader.record.grades import Grade
+from grader.record.marking.marking_sheet import Answered, LineComment, Sheet
 from grader.record.marking.rubric import Item, Rubric
-from grader.record.marking.sheet import Answered, LineComment, Sheet
 from grader.record.rulings import Rulings, mistake_of, read_rulings
 from grader.record.transactions import transaction
 

@@ -18,12 +18,12 @@ from grader.gradebook import marking_tables
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry
 from grader.gradebook.outline import Outline
-from grader.record import marks
+from grader.record.actions import marks
+from grader.record.evidence.submitted_work import load_work
+from grader.record.marking.marking_sheet import Answered, LineComment, Marking, Sheet
 from grader.record.marking.rubric import Item, Rubric, from_scheme
-from grader.record.marking.sheet import Answered, LineComment, Marking, Sheet
 from grader.record.proof import own_result
 from grader.record.rulings import apply_rulings, read_rulings
-from grader.record.submitted_work import load_work
 from grader.record.transactions import Edit, editing
 
 MOST_ITEMS = 50

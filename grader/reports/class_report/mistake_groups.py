@@ -10,9 +10,9 @@ from grader.course.config import Course
 from grader.diagnosis.exercises import exercises
 from grader.diagnosis.known_answers import as_block
 from grader.diagnosis.mistakes import Mistakes, is_telling
+from grader.record.evidence.submitted_work import load_work
 from grader.record.grades import read_result
 from grader.record.result import Result
-from grader.record.submitted_work import load_work
 
 MOST_GROUPS = 8
 """Shown for each test cell. The others are only counted."""

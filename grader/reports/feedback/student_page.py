@@ -15,12 +15,12 @@ from grader.course.timing import Timing
 from grader.diagnosis.mistakes import Mistakes, known_mistakes
 from grader.errors import GraderError
 from grader.files import SECRET_FILE, TIMESTAMP_FILE, write_whole
+from grader.record.actions.group_changes import with_work
+from grader.record.actions.schedule import schedule_of
+from grader.record.evidence.submitted_work import load_work
 from grader.record.grades import Grade, read_grades
-from grader.record.groups import with_work
 from grader.record.marking.notes import Notes, read_notes
 from grader.record.result import Status
-from grader.record.schedule import schedule_of
-from grader.record.submitted_work import load_work
 from grader.repair.repaired_submission import RepairedSubmission
 from grader.reports.feedback.sections import Outcome, Section, sections
 from grader.reports.feedback.slips import names_made, slips

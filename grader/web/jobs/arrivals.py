@@ -18,11 +18,12 @@ from typing import Self
 from grader.assignment.snapshot import released_names
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import collector, desk, folders, gate, operations
+from grader.exchange import collector, folders, gate, operations
+from grader.exchange.services import desk
 from grader.grading.bench import Sandboxing
 from grader.web.jobs.intake import Intake, Troubles
 from grader.web.jobs.worker import give_way
-from grader.web.site import Site
+from grader.web.server_state import Site
 
 TICK = 0.1
 SECONDS_BETWEEN_REVIEWS = 2.0

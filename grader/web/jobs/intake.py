@@ -20,10 +20,10 @@ from grader.gradebook import releases
 from grader.grading.batch import BatchRun
 from grader.grading.bench import Sandboxing
 from grader.grading.pipeline import Pipeline, open_pipeline
-from grader.record.groups import with_partners
-from grader.record.published import published_totals
-from grader.record.schedule import standings
-from grader.web.site import release_state
+from grader.record.actions.group_changes import with_partners
+from grader.record.actions.published import published_totals
+from grader.record.actions.schedule import standings
+from grader.web.server_state import release_state
 
 SECONDS_BETWEEN_REVIEWS = 3.0
 SECONDS_WARM = 900.0

@@ -7,9 +7,9 @@ from grader.course.roster.sheet import read_sheet
 from grader.gradebook.releases import due
 from grader.lms.download import importer
 from grader.lms.export import feedback_zip, grade_table, lms_sheet
-from grader.record.published import publishing
+from grader.record.actions.published import publishing
 from grader.reports.feedback.student_page import write_feedback
-from grader.web.jobs.job import Work
+from grader.web.jobs.job_process import Work
 from grader.web.jobs.tasks import grade, using
 
 

@@ -13,17 +13,17 @@ from grader.course import clock
 from grader.course.lock import lock
 from grader.errors import GraderError
 from grader.exchange import operations
+from grader.grading.autograded_folder.missing_outputs import make_outputs
 from grader.grading.batch import grade_class, settle_holds
-from grader.grading.outputs import make_outputs
+from grader.record.actions.group_changes import with_work
+from grader.record.actions.published import publishing
+from grader.record.actions.schedule import schedule_of
 from grader.record.grades import read_grades
-from grader.record.groups import with_work
-from grader.record.published import publishing
-from grader.record.schedule import schedule_of
 from grader.release import build
 from grader.reports.class_report.staff_page import write_report
 from grader.reports.feedback.student_page import write_feedback
 from grader.reports.pages import counted, points
-from grader.web.jobs.job import Section, Work
+from grader.web.jobs.job_process import Section, Work
 
 REPORT = "report.html"
 

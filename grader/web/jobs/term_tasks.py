@@ -8,7 +8,7 @@ from grader.departure.dossier import write_dossier
 from grader.departure.erasure import erase
 from grader.lms.export import final_table
 from grader.term.next_term import start_next_term
-from grader.web.jobs.job import Work
+from grader.web.jobs.job_process import Work
 from grader.web.jobs.tasks import using
 
 

@@ -12,7 +12,7 @@ from grader.course.config import Course
 from grader.errors import GraderError
 from grader.gradebook import database, log
 from grader.record.transactions import transaction
-from grader.web.jobs.job import Job, Section, Work, read
+from grader.web.jobs.job_process import Job, Section, Work, read
 
 NICENESS = 5
 

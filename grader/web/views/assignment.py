@@ -3,13 +3,14 @@
 from grader.assignment.snapshot import released_names
 from grader.course import clock
 from grader.errors import GraderError
-from grader.exchange import operations, regrades
+from grader.exchange import operations
+from grader.exchange.services import regrades
 from grader.gradebook import publications, releases
-from grader.record import schedule
+from grader.record.actions import schedule
+from grader.record.actions.published import freshness
 from grader.record.grades import read_grades
-from grader.record.published import freshness
 from grader.record.transactions import transaction
-from grader.web.jobs import arrivals, job, tasks
+from grader.web.jobs import arrivals, job_process, tasks
 from grader.web.jobs.intake import Troubles
 from grader.web.request import Request, Response
 from grader.web.standing import Standing, has_later_attempt
@@ -42,7 +43,7 @@ def show(request: Request) -> Response:
         zone=clock.timezone(course),
         asking=sum(not one.answer for one in regrades.queue(course, name)) if is_open else 0,
         later=[who for who in now.fresh or () if has_later_attempt(course, name, who)],
-        jobs=[each for each in job.recent(request.site) if each.assignment == name][:5],
+        jobs=[each for each in job_process.recent(request.site) if each.assignment == name][:5],
         troubles=Troubles.read(arrivals.troubles_file(request.site), name),
     )
 
@@ -64,7 +65,7 @@ def set_due(request: Request) -> Response:
 
 def report(request: Request) -> Response:
     """The last one that was written, unless the record has changed since."""
-    for each in job.recent(request.site):
+    for each in job_process.recent(request.site):
         path = request.site.place("jobs") / each.id / tasks.REPORT
         if each.assignment == request.name and path.is_file():
             with transaction(request.course) as connection:

@@ -2,20 +2,20 @@
 
 from urllib.parse import quote
 
-from grader.web.jobs import job
-from grader.web.jobs.job import Job
+from grader.web.jobs import job_process
+from grader.web.jobs.job_process import Job
 from grader.web.request import NotFound, Request, Response, as_json
 from grader.web.views.assignment import standing
 
 
 def _job(request: Request) -> Job:
-    if found := job.find(request.site, request.parts["job"]):
+    if found := job_process.find(request.site, request.parts["job"]):
         return found
-    raise NotFound(f"there is no such job.\nOnly the last {job.MOST_KEPT} are kept.")
+    raise NotFound(f"there is no such job.\nOnly the last {job_process.MOST_KEPT} are kept.")
 
 
 def history(request: Request) -> Response:
-    return request.page("jobs.html", jobs=job.recent(request.site), job=None)
+    return request.page("jobs.html", jobs=job_process.recent(request.site), job=None)
 
 
 def show(request: Request) -> Response:
@@ -35,7 +35,7 @@ def state(request: Request) -> Response:
 
 
 def cancel(request: Request) -> Response:
-    job.cancel(request.site, _job(request))
+    job_process.cancel(request.site, _job(request))
     return request.done()
 
 

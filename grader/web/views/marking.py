@@ -12,19 +12,19 @@ from grader.errors import GraderError
 from grader.gradebook import marking_tables, publications
 from grader.gradebook.outline import read_outline
 from grader.gradebook.students import enrolled
-from grader.record import guard
+from grader.record import published_guard
+from grader.record.evidence.submitted_work import load_work
 from grader.record.grades import grade_of
 from grader.record.group_entries import read_united
+from grader.record.marking.marking_sheet import Answered, Marking
 from grader.record.marking.question import Conflict, Question
 from grader.record.marking.rubric import Item, Rubric, model_answer
-from grader.record.marking.sheet import Answered, Marking
 from grader.record.proof import own_result
 from grader.record.result import Status
-from grader.record.submitted_work import load_work
 from grader.record.transactions import read_schedule, transaction
 from grader.reports import markup
 from grader.web.jobs import tasks
-from grader.web.jobs.job import recent
+from grader.web.jobs.job_process import recent
 from grader.web.layout import sentence
 from grader.web.marking.exhibit import Exhibit, asked, is_code
 from grader.web.marking.pile import Pile, alias
@@ -240,7 +240,7 @@ def save(request: Request) -> Response:
     student, wanted = student_of(request, question), _decoded(request, "marking", Marking)
     try:
         # The screen says of each answer whether its grade is published, before any key is pressed.
-        with guard.guarding(False):
+        with published_guard.guarding(False):
             saved = question.save(student, request.text("version"), wanted, request.user)
     except Conflict as conflict:
         return as_json({"error": sentence(conflict)}, 409)

@@ -8,7 +8,7 @@ from grader.assignment.snapshot import released_names
 from grader.gradebook import database, log
 from grader.record.transactions import transaction
 from grader.web.request import Request, Response
-from grader.web.site import Seen, release_state
+from grader.web.server_state import Seen, release_state
 from grader.web.views.assignment import standing
 
 LARGE_CLASS = 100

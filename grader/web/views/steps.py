@@ -7,9 +7,9 @@ from grader.assignment.snapshot import released_names
 from grader.course.environment import environment_digest
 from grader.errors import GraderError
 from grader.exchange import operations
-from grader.record import guard
+from grader.record import published_guard
+from grader.record.actions.published import published_totals
 from grader.record.grades import read_grades
-from grader.record.published import published_totals
 from grader.record.result import Status
 from grader.web.jobs import lms_tasks, tasks
 from grader.web.request import Request, Response
@@ -25,7 +25,7 @@ def _may_move(request: Request, students: Collection[str] | None = None) -> None
     """Ask first if any of these students, by default any at all, has a published grade."""
     totals = _published(request).items()
     moves = {who: (total, None) for who, total in totals if students is None or who in students}
-    guard.refuse(request.name, moves)
+    published_guard.refuse(request.name, moves)
 
 
 def audit(request: Request) -> Response:
@@ -72,7 +72,9 @@ def settle(request: Request) -> Response:
     students, choice = request.fields.get("student", []), request.text("choice")
     totals, grades = _published(request), read_grades(request.course, request.name, students)
     held = (grade.student for grade in grades if grade.status is Status.HELD)
-    guard.refuse(request.name, {who: (totals[who], None) for who in held if who in totals})
+    published_guard.refuse(
+        request.name, {who: (totals[who], None) for who in held if who in totals}
+    )
     return request.start("Settle", partial(tasks.settle, students=students, choice=choice))
 
 
@@ -81,7 +83,7 @@ def publish(request: Request) -> Response:
     grades = read_grades(request.course, request.name, totals) if totals else ()
     final = {grade.student: grade.total for grade in grades if grade.final}
     moves = {who: (totals[who], new) for who, new in final.items() if new != totals[who]}
-    guard.refuse(request.name, moves)
+    published_guard.refuse(request.name, moves)
     return request.start("Publish feedback", tasks.publish)
 
 

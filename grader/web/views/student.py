@@ -3,12 +3,12 @@
 from grader.course import clock
 from grader.errors import GraderError
 from grader.exchange import operations
-from grader.record import marks, schedule
+from grader.record.actions import marks, schedule
+from grader.record.actions.published import freshness
+from grader.record.evidence.submitted_work import load_work
 from grader.record.grades import Grade, read_grades
 from grader.record.marking.notes import read_notes
-from grader.record.published import freshness
 from grader.record.result import Status
-from grader.record.submitted_work import load_work
 from grader.web.marking.exhibit import Exhibit
 from grader.web.marking.pile import alias
 from grader.web.request import NotFound, Request, Response

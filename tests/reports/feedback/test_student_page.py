@@ -18,9 +18,9 @@ from grader.assignment.snapshot import released
 from grader.course.config import Course
 from grader.gradebook.entries import read_entries
 from grader.gradebook.outline import read_outline
+from grader.record.marking.marking_sheet import LineComment, Marking
 from grader.record.marking.question import Question
 from grader.record.marking.rubric import Item
-from grader.record.marking.sheet import LineComment, Marking
 from grader.record.transactions import transaction
 from grader.reports.markup import markdown
 

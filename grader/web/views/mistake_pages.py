@@ -4,9 +4,9 @@ from grader.diagnosis.exercises import Exercise, exercises
 from grader.diagnosis.known_answers import add_wrong_answer
 from grader.diagnosis.mistakes import stored_mistakes
 from grader.errors import GraderError
+from grader.record.evidence.submitted_work import load_work
 from grader.record.marking.by_mistake import mistake_groups, rule, worded
 from grader.record.rulings import Ruling
-from grader.record.submitted_work import load_work
 from grader.record.transactions import editing
 from grader.reports.pages import counted
 from grader.web.marking.pile import alias

@@ -4,11 +4,11 @@ from functools import partial
 
 from grader.course import clock
 from grader.errors import GraderError
-from grader.exchange import regrades, results
+from grader.exchange.services import regrades, results
 from grader.gradebook.regrade_queue import Regrade
-from grader.record import guard
+from grader.record import published_guard
 from grader.record.grades import read_grades
-from grader.web.jobs.job import Work
+from grader.web.jobs.job_process import Work
 from grader.web.request import NotFound, Request, Response
 
 
@@ -57,7 +57,7 @@ def answer(request: Request) -> Response:
     if not (asked := known.get(request.parts["number"])):
         raise NotFound("there is no such request.\nReload the queue.")
     # Changing this student's published grade is what the form is for.
-    with guard.guarding(False):
+    with published_guard.guarding(False):
         regrade = regrades.answer(course, asked.id, request.text("text"), score, request.user)
     if score is None:
         return request.done(f"Answered {regrade.student}.")

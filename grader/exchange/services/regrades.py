@@ -10,9 +10,9 @@ from grader.exchange import notice_board, publisher
 from grader.exchange.requests import MAX_TEXT, Received
 from grader.gradebook import regrade_queue, releases
 from grader.gradebook.regrade_queue import Regrade
-from grader.record import marks
-from grader.record.groups import with_partners
-from grader.record.published import publishing
+from grader.record.actions import marks
+from grader.record.actions.group_changes import with_partners
+from grader.record.actions.published import publishing
 from grader.record.transactions import Edit, editing, transaction
 
 MOST_PER_QUESTION = 3

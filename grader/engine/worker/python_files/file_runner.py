@@ -27,7 +27,7 @@ from grader.notebook.file_cells import FilePart
 from grader.notebook.python_file import module_name
 
 if TYPE_CHECKING:
-    from grader.engine.worker.pytest_session import PytestSession
+    from grader.engine.worker.python_files.pytest_session import PytestSession
 
 
 class FileRunner(CellRunner):
@@ -46,7 +46,7 @@ class FileRunner(CellRunner):
 
     @cached_property
     def pytest(self) -> "PytestSession":
-        from grader.engine.worker.pytest_session import PytestSession
+        from grader.engine.worker.python_files.pytest_session import PytestSession
 
         return PytestSession(self.files.copies)
 

@@ -7,8 +7,8 @@ import time
 
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
-from grader.record.group_work import sender_of
-from grader.record.handed_back import allowance
+from grader.record.evidence.group_work import sender_of
+from grader.record.evidence.handed_back import allowance
 from grader.repair.repaired_submission import RepairedSubmission, repair
 from grader.repair.submission import Submission, read_submission
 

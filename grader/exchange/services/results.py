@@ -11,10 +11,10 @@ from grader.exchange.notices import CellResult
 from grader.exchange.same_work import work_digest
 from grader.gradebook import releases
 from grader.gradebook.tries import Try, read_tries, save_try
+from grader.record.actions.group_changes import read_groups, with_partners
+from grader.record.evidence.submitted_work import load_submission
 from grader.record.grades import Grade, read_grades
-from grader.record.groups import read_groups, with_partners
 from grader.record.result import CellScore, Status
-from grader.record.submitted_work import load_submission
 from grader.record.transactions import editing, transaction
 
 MOST_TRIES = 100

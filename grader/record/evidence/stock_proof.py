@@ -7,8 +7,8 @@ from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.files import NOTES_FILE, SECRET_FILE
 from grader.notebook.parse import Unreadable, read_notebook
-from grader.record.handed_back import allowance
-from grader.record.submitted_work import load_submission
+from grader.record.evidence.handed_back import allowance
+from grader.record.evidence.submitted_work import load_submission
 from grader.repair.submission import read_submission
 
 WAS_EXECUTED = re.compile(rb'"execution_count": \d')

@@ -19,7 +19,7 @@ def results(
 ) -> None:
     """Show students the hidden checks' verdicts when they submit, for a number of tries."""
     from grader.course.config import Course
-    from grader.exchange.results import allowed_tries, set_tries
+    from grader.exchange.services.results import allowed_tries, set_tries
 
     course = Course.load()
     name = course.require(assignment)
@@ -44,7 +44,7 @@ def regrades(
     from grader.course import clock
     from grader.course.config import Course
     from grader.exchange import operations
-    from grader.exchange.regrades import queue, set_window, window
+    from grader.exchange.services.regrades import queue, set_window, window
 
     if (until is not None) + close > bool(assignment):
         raise typer.BadParameter("give an assignment, with either --until or --close.")
@@ -74,7 +74,7 @@ def reply(
 ) -> None:
     """Answer a regrade request. A new score also renews the student's feedback."""
     from grader.course.config import Course
-    from grader.exchange.regrades import answer, renew_feedback
+    from grader.exchange.services.regrades import answer, renew_feedback
 
     course = Course.load()
     regrade = answer(course, number, text, score)

@@ -11,9 +11,9 @@ from grader.exchange import folders, notice_board
 from grader.exchange.requests import Received
 from grader.gradebook import publications, releases
 from grader.gradebook.entries import read_entries
-from grader.gradebook.groups import Group, groups_in, read_invitations, save_invitations
+from grader.gradebook.memberships import Group, groups_in, read_invitations, save_invitations
 from grader.gradebook.students import enrolled_in
-from grader.record.groups import regroup
+from grader.record.actions.group_changes import regroup
 from grader.record.rulings import is_ruled
 from grader.record.transactions import Edit, editing, read_schedule, transaction
 

@@ -8,18 +8,18 @@ from grader.assignment.snapshot import Assignment, released
 from grader.course.config import Course
 from grader.course.environment import environment_digest
 from grader.course.lock import lock
+from grader.engine.host.parallel import in_parallel
 from grader.gradebook.outline import read_outline
-from grader.grading.autograded import lacks_outputs, write_notebooks
+from grader.grading.autograded_folder.draft_folder import lacks_outputs, write_notebooks
 from grader.grading.bench import Bench, Sandboxing, open_bench
 from grader.grading.doubts import rival_files
 from grader.grading.notebook_run import Options, run_work
-from grader.grading.parallel import in_parallel
 from grader.grading.score import Scored
 from grader.grading.staff_notebook import staff_notebooks
+from grader.record.evidence.submitted_work import load_submission
 from grader.record.group_entries import read_united
 from grader.record.proof import decisions, own_result
 from grader.record.result import Decisions, Result
-from grader.record.submitted_work import load_submission
 from grader.record.transactions import pages, transaction
 from grader.repair.repaired_submission import repair
 

@@ -11,14 +11,14 @@ from grader.errors import GraderError
 from grader.gradebook import marking_tables
 from grader.gradebook.database import Connection, NoGradebook
 from grader.gradebook.entries import Entry, read_entries
-from grader.gradebook.groups import (
+from grader.gradebook.marking_tables import Data
+from grader.gradebook.memberships import (
     Group,
     groups_in,
     read_invitations,
     save_groups,
     save_invitations,
 )
-from grader.gradebook.marking_tables import Data
 from grader.gradebook.outline import Key, read_outline
 from grader.record.grades import read_grades
 from grader.record.proof import own_result

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.exchange import folders, gate, mailbox, notice_board, partners, regrades
+from grader.exchange import folders, gate, mailbox, notice_board
 from grader.exchange.requests import (
     FETCH,
     FORMAT,
@@ -23,6 +23,7 @@ from grader.exchange.requests import (
     Reply,
     receive,
 )
+from grader.exchange.services import partners, regrades
 
 Handler = Callable[[Course, Received], str]
 """Does what is asked and returns a sentence for the student, or refuses with a GraderError.

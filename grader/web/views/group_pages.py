@@ -6,26 +6,29 @@ from collections.abc import Callable
 from grader.assignment.snapshot import released_names
 from grader.course.roster.sheet import read_sheet
 from grader.errors import GraderError
-from grader.exchange import operations, partners
-from grader.gradebook.groups import Group
+from grader.exchange import operations
+from grader.exchange.services import partners
+from grader.gradebook.memberships import Group
 from grader.gradebook.students import find_student
 from grader.lms.download.importer import take_groups
-from grader.record import groups
+from grader.record.actions import group_changes
+from grader.record.actions.group_changes import GradesWouldMove, Regrouping
 from grader.record.grades import read_grades
-from grader.record.groups import GradesWouldMove, Regrouping
 from grader.web.request import Request, Response, as_json
 
 
 def show(request: Request) -> Response:
     course, name = request.course, request.name
-    known, released = groups.read_groups(course, name), released_names(course)
+    known, released = group_changes.read_groups(course, name), released_names(course)
     grades = {each.student: each for each in read_grades(course, name)} if name in released else {}
     return request.page(
         "groups.html",
         groups=sorted({*known.values()}, key=lambda group: group.members),
         grades=grades,
         alone=[student for student in grades if student not in known],
-        others=[each for each in released if each != name and groups.read_groups(course, each)],
+        others=[
+            each for each in released if each != name and group_changes.read_groups(course, each)
+        ],
         size=partners.size(course, name) if name in released else 0,
         has_hub=name in released
         and operations.has_exchange(course)
@@ -42,7 +45,7 @@ def form_group(request: Request) -> Response:
     group = Group(request.text("title"), tuple(sorted(members)))
     return _regroup(
         request,
-        lambda yes: groups.set_groups(
+        lambda yes: group_changes.set_groups(
             course, name, [group], may_move_grades=yes, author=request.user
         ),
     )
@@ -52,7 +55,7 @@ def take_out(request: Request) -> Response:
     course, name, student = request.course, request.name, request.text("student")
     return _regroup(
         request,
-        lambda yes: groups.set_groups(
+        lambda yes: group_changes.set_groups(
             course, name, [], [student], may_move_grades=yes, author=request.user
         ),
     )
@@ -62,7 +65,7 @@ def copy(request: Request) -> Response:
     course, other = request.course, request.course.require(request.text("other"))
     return _regroup(
         request,
-        lambda yes: groups.copy_groups(
+        lambda yes: group_changes.copy_groups(
             course, request.name, other, may_move_grades=yes, author=request.user
         ),
     )
@@ -99,7 +102,9 @@ def set_size(request: Request) -> Response:
 def adjust(request: Request) -> Response:
     course, name = request.course, request.name
     student, points = find_student(course, name, request.text("student")), request.number("points")
-    groups.adjust(course, name, student.id, points or 0, request.text("reason"), request.user)
+    group_changes.adjust(
+        course, name, student.id, points or 0, request.text("reason"), request.user
+    )
     return request.done(f"{student} has {f'{points:+g}' if points else 'no adjustment'}.")
 
 

@@ -11,9 +11,9 @@ from grader.file_tree import digest
 from grader.files import RECORD_FILES, TIMESTAMP_FILE
 from grader.gradebook import database
 from grader.gradebook.entries import Entry, read_entries
-from grader.gradebook.groups import Group, GroupWork, groups_in
+from grader.gradebook.memberships import Group, GroupWork, groups_in
 from grader.gradebook.outline import read_outline
-from grader.record.handed_back import allowance
+from grader.record.evidence.handed_back import allowance
 from grader.record.result import HoldKind
 from grader.repair.submission import read_submission
 

@@ -23,7 +23,7 @@ import psutil
 from grader.course.config import Course
 from grader.files import write_whole
 from grader.grading.bench import Sandboxing
-from grader.web.site import Site
+from grader.web.server_state import Site
 
 FORMAT = 1
 STATE = "job.json"

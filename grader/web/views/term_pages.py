@@ -16,10 +16,10 @@ from grader.exchange.operations import update_students
 from grader.files import write_whole
 from grader.final.final_grades import read_final_grades
 from grader.gradebook import database
+from grader.record.actions.schedule import standings
 from grader.record.grades import read_grades
-from grader.record.schedule import standings
 from grader.reports.pages import counted
-from grader.term import plan, provisions
+from grader.term import pending_changes, provisions
 from grader.term.changes import Change, Unconfirmed, changing
 from grader.web.jobs import term_tasks
 from grader.web.request import NotFound, Request, Response, as_json
@@ -29,12 +29,12 @@ def settings(request: Request) -> Response:
     course, fault, is_pending = request.course, "", False
     text = term_text(course)
     try:
-        is_pending = bool(plan.pending(course))
+        is_pending = bool(pending_changes.pending(course))
     except GraderError as error:
         fault = str(error)
     return request.page(
         "term.html",
-        plan=plan.in_force(course),
+        plan=pending_changes.in_force(course),
         names=course.known_assignments(),
         zone=clock.timezone(course),
         text=text,
@@ -57,7 +57,7 @@ def save_times(request: Request) -> Response:
         key: request.text(key) or None for key in ("opens", "due", "closes")
     }
     values |= {key: _whole_if_so(request.number(key)) for key in ("minutes", "slip_days")}
-    if not values["due"] and request.name in plan.in_force(request.course).dues:
+    if not values["due"] and request.name in pending_changes.in_force(request.course).dues:
         raise GraderError(
             "the due date is empty.\nGive one, or remove it on the assignment's page."
         )
@@ -78,7 +78,7 @@ def next_term(request: Request) -> Response:
 def final_grades(request: Request) -> Response:
     course = request.course
     finals = read_final_grades(course) if database.exists(course) else None
-    is_pending = (course.root / TERM_FILE).exists() and bool(plan.pending(course))
+    is_pending = (course.root / TERM_FILE).exists() and bool(pending_changes.pending(course))
     return request.page("final.html", finals=finals, is_pending=is_pending)
 
 
@@ -182,7 +182,7 @@ def _put_in_force(request: Request, text: str) -> Response:
     read_term(request.course, text)
 
     def save(change: Change) -> None:
-        plan.apply(change, text)
+        pending_changes.apply(change, text)
 
     return _change(
         request, save, then=lambda: write_whole(request.course.root / TERM_FILE, text.encode())

@@ -1,0 +1,1 @@
+"""The part of a fork that runs modules, programs and pytest files."""

@@ -1,0 +1,1 @@
+"""What students can ask of the course: results, regrades and partners."""

@@ -1,0 +1,1 @@
+"""What is written to `autograded/`, for nbgrader's tools and for markers."""

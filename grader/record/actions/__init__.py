@@ -1,0 +1,1 @@
+"""What a person does to the record: marks, groups, dates, and publishing."""
