@@ -13,7 +13,8 @@ from grader.course.settings import Grader
 def libraries_digest() -> str:
     """Of Python and the installed libraries, whose folders are named by version."""
     installed = set()
-    for entry in sys.path:
+    # Importing setuptools adds its own copies of some libraries to the path.
+    for entry in (entry for entry in sys.path if not entry.endswith("_vendor")):
         with suppress(OSError):
             installed |= {each for each in os.listdir(entry) if each.endswith("-info")}  # noqa: PTH208
     return hashlib.sha256(repr((sys.version_info[:3], sorted(installed))).encode()).hexdigest()

@@ -93,7 +93,12 @@ def is_foreign(folder: Path | None) -> bool:
 def run_validate(coursework: Coursework, stop: Event) -> str:
     """What `nbgrader validate` says of the folder's notebooks. Empty if it was stopped."""
     ended = _run(
-        ["nbgrader", "validate", "--log-level=ERROR", *sorted(coursework.folder.glob("*.ipynb"))],
+        [
+            "nbgrader",
+            "validate",
+            "--ValidateApp.log_level=ERROR",
+            *sorted(coursework.folder.glob("*.ipynb")),
+        ],
         stop,
     )
     return re.sub(r"\x1b\[[0-9;]*m", "", ended[1])[-20_000:] if ended else ""
