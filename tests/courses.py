@@ -142,3 +142,9 @@ def auto_scores(root, name="hw"):
         for student, grade_id, score in database.execute(query, [name]):
             scores.setdefault(student, {})[grade_id] = score
     return scores
+
+
+def fix_seed(root):
+    """A course draws its cases from a random seed, and a test must be repeatable."""
+    with (root / "nbgrader_config.py").open("a") as config:
+        config.write("c.Grader.seed = 'tests'\n")

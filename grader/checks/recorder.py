@@ -9,11 +9,11 @@ from typing import Any
 from grader.checks import rules
 from grader.checks.cases.arguments import state
 from grader.checks.cases.series import Series
-from grader.checks.generators import seeded
 from grader.checks.introspection import function_name, origins, predicates
 from grader.checks.introspection.call_watch import Watch
 from grader.checks.introspection.forbid import validate_entry
 from grader.checks.observation import Observation
+from grader.checks.random_state import seeded
 from grader.checks.rules import BrokenCheck, Rule
 from grader.checks.values import figures, model, outcomes, views
 from grader.checks.values.encode import Encoder

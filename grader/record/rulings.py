@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from grader.checks.verdict import Verdict, VerdictKind
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry, Mark, ScoreRow
 from grader.gradebook.outline import Key, Outline
@@ -30,7 +30,7 @@ Rulings = Mapping[tuple[Key, str], Ruling]
 
 
 def read_rulings(connection: Connection, outline: Outline) -> Rulings:
-    rows = marking_tables.read_rulings(connection, outline)
+    rows = rubric_rows.read_rulings(connection, outline)
     return {place: msgspec.convert(data, Ruling) for place, data in rows.items()}
 
 

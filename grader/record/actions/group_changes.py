@@ -8,10 +8,9 @@ from math import isfinite
 
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.database import Connection, NoGradebook
 from grader.gradebook.entries import Entry, read_entries
-from grader.gradebook.marking_tables import Data
 from grader.gradebook.memberships import (
     Group,
     groups_in,
@@ -20,6 +19,7 @@ from grader.gradebook.memberships import (
     save_invitations,
 )
 from grader.gradebook.outline import Key, read_outline
+from grader.gradebook.rubric_rows import Data
 from grader.record.grades import read_grades
 from grader.record.proof import own_result
 from grader.record.transactions import Edit, editing, pages, transaction
@@ -139,7 +139,7 @@ def regroup(
     save_invitations(
         edit.connection, name, (pair for pair in invited if not {*pair} & {*outcome.changed})
     )
-    sheets = marking_tables.read_sheets(edit.connection, edit.outline, students=touched)
+    sheets = rubric_rows.read_sheets(edit.connection, edit.outline, students=touched)
     for entry in edit.entries(touched):
         student = entry.student
         _share_sheets(edit, entry, sheets)
@@ -225,7 +225,7 @@ def _share_sheets(edit: Edit, entry: Entry, sheets: Mapping[tuple[Key, str], Dat
             own for each in members if (own := sheets.get((key, each))) and own["answer"] == answer
         ]
         if fitting and fitting[0] is not sheets.get((key, entry.student)):
-            marking_tables.save_sheet(edit.connection, edit.outline, key, entry.student, fitting[0])
+            rubric_rows.save_sheet(edit.connection, edit.outline, key, entry.student, fitting[0])
 
 
 def _members(groups: Mapping[str, Group], student: str) -> tuple[str, ...]:

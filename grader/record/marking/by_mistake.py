@@ -8,7 +8,7 @@ import msgspec
 from grader.assignment.graded_cells import GradedCell, Key
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.outline import read_outline
 from grader.record.grades import read_grades
 from grader.record.marking.question import Conflict
@@ -82,7 +82,7 @@ def rule(course: Course, name: str, cell: GradedCell, mistake: str, seen: str, n
             )
         edit.log(f"mistake {mistake}", worded(old), worded(new), cell=edit.cell_name(cell.key))
         data = msgspec.to_builtins(new) if worded(new) else None
-        marking_tables.save_ruling(edit.connection, edit.outline, cell.key, mistake, data)
+        rubric_rows.save_ruling(edit.connection, edit.outline, cell.key, mistake, data)
         rulings = read_rulings(edit.connection, edit.outline)
         for entry in edit.entries():
             result = own_result(entry)

@@ -7,7 +7,7 @@ import msgspec
 from grader.course.config import Course
 from grader.errors import GraderError
 from grader.files import write_whole
-from grader.gradebook import database, marking_tables, releases
+from grader.gradebook import database, releases, rubric_rows
 from grader.gradebook.outline import read_outline
 from grader.record.marking.rubric import Rubric
 from grader.record.transactions import Edit, transaction
@@ -27,7 +27,7 @@ def write_rubrics(course: Course, new: Course) -> None:
     with transaction(course) as connection:
         for name in releases.assignment_names(connection).keys() & new.assignments():
             carried = Carried(FORMAT, {})
-            for (notebook, cell), data in marking_tables.read_rubrics(
+            for (notebook, cell), data in rubric_rows.read_rubrics(
                 connection, read_outline(connection, name)
             ).items():
                 rubric = msgspec.convert(data, Rubric)
@@ -50,12 +50,10 @@ def take_rubrics(edit: Edit) -> None:
         raise GraderError(f"{path} cannot be read: {error}.\nMend it or delete it.") from error
     if carried.format > FORMAT:
         raise GraderError(f"{path} was written by a newer grader.\nUpgrade this one.")
-    known = marking_tables.read_rubrics(edit.connection, edit.outline)
+    known = rubric_rows.read_rubrics(edit.connection, edit.outline)
     for key in edit.outline.points.keys() - known.keys():
         if rubric := carried.rubrics.get(key[0], {}).get(key[1]):
-            marking_tables.save_rubric(
-                edit.connection, edit.outline, key, msgspec.to_builtins(rubric)
-            )
+            rubric_rows.save_rubric(edit.connection, edit.outline, key, msgspec.to_builtins(rubric))
 
 
 def _path(course: Course, name: str) -> Path:

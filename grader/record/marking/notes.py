@@ -8,7 +8,7 @@ import msgspec
 
 from grader.assignment.graded_cells import Key
 from grader.course.config import Course
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.outline import read_outline
 from grader.record.grades import Grade
 from grader.record.marking.marking_sheet import Answered, LineComment, Sheet
@@ -66,8 +66,8 @@ def read_notes(course: Course, name: str) -> ClassNotes:
     """Read it once for the class. `read_notes(course, name).of(grade)` gives one student's."""
     with transaction(course) as connection:
         outline = read_outline(connection, name)
-        rubrics = marking_tables.read_rubrics(connection, outline)
-        rows = marking_tables.read_sheets(connection, outline)
+        rubrics = rubric_rows.read_rubrics(connection, outline)
+        rows = rubric_rows.read_sheets(connection, outline)
         rulings = read_rulings(connection, outline)
     sheets = defaultdict[str, dict[Key, Sheet]](dict)
     for (key, student), data in rows.items():

@@ -14,7 +14,7 @@ from grader.assignment.graded_cells import GradedCell
 from grader.assignment.snapshot import Assignment
 from grader.course.config import Course
 from grader.errors import GraderError
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.database import Connection
 from grader.gradebook.entries import Entry
 from grader.gradebook.outline import Outline
@@ -42,7 +42,7 @@ class Question:
 
     def rubric(self, connection: Connection, outline: Outline) -> Rubric:
         """It follows the source's marking scheme until it is first used or changed."""
-        stored = marking_tables.read_rubrics(connection, outline).get(self.cell.key)
+        stored = rubric_rows.read_rubrics(connection, outline).get(self.cell.key)
         return (
             msgspec.convert(stored, Rubric) if stored else from_scheme(self.assignment, self.cell)
         )
@@ -50,7 +50,7 @@ class Question:
     def sheets(
         self, connection: Connection, outline: Outline, students: Collection[str] | None = None
     ) -> dict[str, Sheet]:
-        rows = marking_tables.read_sheets(connection, outline, self.cell.key, students)
+        rows = rubric_rows.read_sheets(connection, outline, self.cell.key, students)
         return {student: msgspec.convert(data, Sheet) for (_, student), data in rows.items()}
 
     def answered(self, connection: Connection, outline: Outline, entry: Entry) -> Answered:
@@ -71,7 +71,7 @@ class Question:
         """Each paragraph that anybody has written on this question, the most used first."""
         cell = self.cell
         places = [(cell.notebook, each) for each in (*cell.answer_ids, cell.grade_id)]
-        texts = marking_tables.comments_on(connection, outline, places)
+        texts = rubric_rows.comments_on(connection, outline, places)
         texts += [
             c.text for sheet in self.sheets(connection, outline).values() for c in sheet.lines
         ]
@@ -112,7 +112,7 @@ class Question:
             marks.set_mark(edit, entry, key, given, row.extra_credit if new.is_marked else None)
             apply_rulings(entry, read_rulings(edit.connection, edit.outline))
             sheet = Sheet(now.digest, given, new.items, new.adjustment, old.lines)
-            marking_tables.save_rubric(
+            rubric_rows.save_rubric(
                 edit.connection, edit.outline, key, msgspec.to_builtins(now.rubric)
             )
             texts = (
@@ -162,7 +162,7 @@ class Question:
         with editing(self.course, self.assignment.name, author) as edit:
             old = self.rubric(edit.connection, edit.outline)
             new = change(edit, old)
-            marking_tables.save_rubric(edit.connection, edit.outline, key, msgspec.to_builtins(new))
+            rubric_rows.save_rubric(edit.connection, edit.outline, key, msgspec.to_builtins(new))
             sheets = self.sheets(edit.connection, edit.outline)
             # A score that was typed with no item is meant as it stands.
             having = [
@@ -212,7 +212,7 @@ class Question:
 
     def _save_sheet(self, edit: Edit, student: str, sheet: Sheet) -> None:
         data = msgspec.to_builtins(sheet)
-        marking_tables.save_sheet(edit.connection, edit.outline, self.cell.key, student, data)
+        rubric_rows.save_sheet(edit.connection, edit.outline, self.cell.key, student, data)
 
     def _log_lines(
         self, edit: Edit, student: str, old: Collection[LineComment], new: Collection[LineComment]

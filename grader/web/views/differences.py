@@ -1,6 +1,6 @@
 """Near-identical answers that have different marks."""
 
-from grader.gradebook import marking_tables
+from grader.gradebook import rubric_rows
 from grader.gradebook.outline import read_outline
 from grader.record.group_entries import read_united
 from grader.record.transactions import transaction
@@ -15,7 +15,7 @@ def show(request: Request) -> Response:
     pile, cell = pile_of(request, question, anew=True), question.cell
     with transaction(request.course) as connection:
         outline = read_outline(connection, request.name)
-        scores = marking_tables.cell_scores(connection, outline, cell.key)
+        scores = rubric_rows.cell_scores(connection, outline, cell.key)
         runs = []
         for run in {id(run): run for run in pile.twins.values()}.values():
             by_score: dict[float, list[str]] = {}

@@ -9,7 +9,7 @@ import msgspec
 from grader.assignment.graded_cells import GradedCell
 from grader.course.roster.identity import Person
 from grader.errors import GraderError
-from grader.gradebook import marking_tables, publications
+from grader.gradebook import publications, rubric_rows
 from grader.gradebook.outline import read_outline
 from grader.gradebook.students import enrolled
 from grader.record import published_guard
@@ -43,7 +43,7 @@ def start(request: Request) -> Response:
         raise NotFound(f"{request.name} has no cell with points.\nThere is nothing to mark.")
     with transaction(request.course) as connection:
         outline = read_outline(connection, request.name)
-        scores = (marking_tables.cell_scores(connection, outline, cell.key) for cell in cells)
+        scores = (rubric_rows.cell_scores(connection, outline, cell.key) for cell in cells)
         waiting = (cell for cell, own in zip(cells, scores, strict=True) if None in own.values())
         cell = next(waiting, cells[0])
     return Response(b"", status=302, headers={"Location": request.url(*address(request, cell))})
@@ -88,7 +88,7 @@ def answer(request: Request) -> Response:
 def _next_unmarked(request: Request, question: Question, pile: Pile, after: str) -> Data | None:
     with transaction(request.course) as connection:
         outline = read_outline(connection, request.name)
-        scores = marking_tables.cell_scores(connection, outline, question.cell.key)
+        scores = rubric_rows.cell_scores(connection, outline, question.cell.key)
     unmarked = {student for student, score in scores.items() if score is None}
     for anew in (False, True):  # Work may have arrived since the pile was gathered.
         if anew and unmarked - {after}:
@@ -180,7 +180,7 @@ def _rubric(rubric: Rubric) -> Data:
 def _progress(request: Request, question: Question, pile: Pile, student: str = "") -> Data:
     with transaction(request.course) as connection:
         outline = read_outline(connection, request.name)
-        scores = marking_tables.cell_scores(connection, outline, question.cell.key)
+        scores = rubric_rows.cell_scores(connection, outline, question.cell.key)
     twins = (scores.get(twin) for twin in pile.twins.get(student, ()) if twin != student)
     return {
         "place": pile.students.index(student) + 1 if student in pile.students else None,
