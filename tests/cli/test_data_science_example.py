@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 import pytest
-from courses import auto_scores, hand_in, need, run
+from courses import auto_scores, fix_seed, hand_in, need, run
 
 pytestmark = pytest.mark.slow
 NAME = "data-science"
@@ -34,6 +34,7 @@ def course(tmp_path_factory):
         need(find_spec(name), f"needs {name}")
     folder = tmp_path_factory.mktemp("new")
     run(folder, "grader", "init", "c", "--example", NAME)
+    fix_seed(folder / "c")
     return folder / "c"
 
 

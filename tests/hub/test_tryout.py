@@ -38,7 +38,8 @@ def test_hub_needs_no_root_stays_on_loopback_and_keeps_its_users_apart():
                 assert "is running" in run(root, "grader", "hub", status=1, **options)
                 submit_as_both(printed)
                 family = hub.children(recursive=True)
-                sockets = [one for process in family for one in process.net_connections()]
+                pids = {process.pid for process in family}  # Some are forks that end at once.
+                sockets = [one for one in psutil.net_connections() if one.pid in pids]
                 assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
             finally:
                 hub.terminate()

@@ -1,7 +1,7 @@
 """The example for a first programming course, as `grader init` makes it."""
 
 import pytest
-from courses import auto_scores, hand_in, run
+from courses import auto_scores, fix_seed, hand_in, run
 
 from grader.assignment.snapshot import released
 from grader.course.config import Course
@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("new")
     run(root, "grader", "init", ".", "--example", NAME)
+    fix_seed(root)
     run(root, "grader", "release", NAME)
     return root
 
