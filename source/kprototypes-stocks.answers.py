@@ -53,7 +53,9 @@ def fill_gaps(table):
             value = table[name].value_counts().sort_index().idxmax()
         else:
             value = np.nanmedian(table[name])
-        filled.loc[table[name].isna(), name] = value
+        # pandas refuses a fraction for a column of integers, even for no rows.
+        if table[name].isna().any():
+            filled.loc[table[name].isna(), name] = value
     return filled
 
 # %% right gaps: fills twice
