@@ -1,11 +1,12 @@
 """Which names code binds and reads, and what else its syntax tree tells without running it."""
 
 import ast
+import gc
 import re
 import threading
 import warnings
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 MAGIC_LINE = re.compile(r"^([ \t]*)(\w+ *= *)?[%!].*$", re.MULTILINE)
@@ -16,7 +17,6 @@ WRITES_FILES = re.compile(
 )
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SCOPES = (*DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-# Some releases of Python 3.11 raise SystemError when two threads build syntax trees at once.
 _PARSING = threading.Lock()
 Scopes = tuple[set[str], ...]
 """The names bound by each function or comprehension around a node, the innermost last."""
@@ -85,17 +85,30 @@ def parse(source: str) -> ast.Module | None:
 
 
 def parse_python(source: str) -> ast.Module | None:
-    with (
-        _PARSING,
-        warnings.catch_warnings(action="ignore"),
-        suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-    ):
+    with _parsing(), suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.parse(source)
     return None
 
 
-def syntax_error_line(source: str) -> int | None:
+@contextmanager
+def _parsing() -> Iterator[None]:
+    """Some releases of Python 3.11 raise SystemError when two threads build syntax trees at once.
+
+    Libraries build them too, without our lock. Only a finalizer can let another thread in
+    meanwhile, so the garbage collector waits.
+    """
     with _PARSING, warnings.catch_warnings(action="ignore"):
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_on:
+                gc.enable()
+
+
+def syntax_error_line(source: str) -> int | None:
+    with _parsing():
         try:
             ast.parse(MAGIC_LINE.sub(r"\1\2...", source))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
