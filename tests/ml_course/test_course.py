@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from courses import REPOSITORY, auto_scores, grade_answers
+from courses import REPOSITORY, auto_scores, fix_seed, grade_answers
 
 from grader.assignment.snapshot import released
 from grader.audit.findings import Trial
@@ -26,9 +26,11 @@ ASSIGNMENTS = ["knn", "metrics", "logistic-regression", "kmeans-fleet", "kprotot
 
 
 @pytest.fixture
-def course(tmp_path):
+def course(tmp_path, request):
     shutil.copytree(REPOSITORY / "source", tmp_path / "source")
     shutil.copy(REPOSITORY / "nbgrader_config.py", tmp_path)
+    if request.function is not test_audit_passes:  # An audit has a fixed seed of its own.
+        fix_seed(tmp_path)
     return Course.load(tmp_path)
 
 
