@@ -19,6 +19,7 @@ def course(tmp_path_factory):
     return folder / "c"
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_no_course_and_its_demo_works(tmp_path):
     build = [BIN / "python", "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=REPOSITORY, check=True)

@@ -3,12 +3,14 @@
 import os
 import pwd
 
+import pytest
 from courses import answer, auto_scores, graded, hand_in, make_course, run
 from hub.people import accounts, as_user, shared_folder
 
 CELLS = [answer("q", "x = 1"), graded("t", 1, "assert x == 1")]
 
 
+@pytest.mark.slow
 def test_one_assistant_carries_on_where_another_stopped():
     with shared_folder() as folder, accounts(folder, "ann", "ben") as (ann, ben):
         root = make_course(folder / "course", CELLS, "c.CourseDirectory.groupshared = True")

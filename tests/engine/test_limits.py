@@ -169,6 +169,7 @@ def test_replays_count_towards_the_total_time(run_cells):
 
 
 @pytest.mark.parametrize(("crashes", "abandoned"), [(62, None), (63, "crash")])
+@pytest.mark.slow
 def test_a_notebook_is_run_up_to_64_times(run_cells, crashes, abandoned):
     cells = ["import os\n" + "os._exit(0)\n" * crashes]
     assert run_cells(cells)[1].abandoned == abandoned

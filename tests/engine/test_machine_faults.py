@@ -135,6 +135,7 @@ def small_course(folder, disk_mb):
     return root
 
 
+@pytest.mark.slow
 def test_filling_the_disk_is_the_students_doing_and_costs_classmates_nothing(tmp_path):
     root = small_course(tmp_path, 12)
     for student, code in HOGS.items():

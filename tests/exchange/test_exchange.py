@@ -29,6 +29,8 @@ from grader.exchange.mailbox import Mailbox
 from grader.exchange.services import desk
 from grader.record.actions import schedule
 
+pytestmark = pytest.mark.slow
+
 CELLS = [
     answer("x", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),
     graded("x-test", 1, "assert x == 1"),
@@ -339,7 +341,6 @@ def test_feedback_reaches_a_student_who_renamed_the_notebook_and_left_a_stray_on
     assert page.read_bytes() == (site.root / f"feedback/{site.ann}/hw/hw.html").read_bytes()
 
 
-@pytest.mark.slow
 def test_hundred_simultaneous_submits_all_arrive_whole(site):
     with accounts(site.root.parent, *(f"s{number}" for number in range(100))) as students:
         work = {student: os.urandom(200_000).hex() for student in students}

@@ -20,6 +20,8 @@ from courses import auto_scores, make_course, run
 from grader.course.config import Course
 from grader.record.grades import read_grades
 
+pytestmark = pytest.mark.slow
+
 SECRET = "a password in the environment"
 COPY = """
     import json
