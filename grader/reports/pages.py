@@ -18,10 +18,10 @@ def render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(values).encode(errors="replace")
 
 
-@cache
-def _environment() -> jinja2.Environment:
+def new_environment(package: str) -> jinja2.Environment:
+    """For the templates of `package`, with the filters that all our pages share."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("grader.reports"),
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
@@ -31,7 +31,14 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {"points": points, "percent": "{:.0%}".format, "code": highlighted}
     environment.filters |= {"duration": duration, "markdown": markdown, "inline": inline}
     environment.filters |= {"shortened": shortened}
-    environment.globals |= {"asset": _asset, "policy": _policy, "counted": counted}
+    environment.globals |= {"counted": counted}
+    return environment
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = new_environment("grader.reports")
+    environment.globals |= {"asset": _asset, "policy": _policy}
     return environment
 
 

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from grader.course.clock import show_time
 from grader.record.holds import describe
 from grader.reports import markup
-from grader.reports.pages import counted, duration, points
+from grader.reports.pages import new_environment
 
 STATIC = Path(__file__).with_name("static")
 # Other messages may start with the name of a file or a student, which must stay as it is.
@@ -46,18 +46,8 @@ def static_version() -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("grader.web"),
-        autoescape=True,
-        auto_reload=False,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"points": points, "duration": duration, "sentence": sentence}
-    environment.filters |= {"code": markup.highlighted, "inline": markup.inline}
-    environment.filters |= {"markdown": markup.markdown, "shortened": markup.shortened}
-    environment.globals |= {"counted": counted, "show_time": show_time, "version": static_version()}
-    environment.filters |= {"segment": segment}
+    environment = new_environment("grader.web")
+    environment.filters |= {"sentence": sentence, "segment": segment}
+    environment.globals |= {"show_time": show_time, "version": static_version()}
     environment.globals |= {"describe": describe}
     return environment
