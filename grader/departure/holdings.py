@@ -19,7 +19,6 @@ from grader.gradebook.personal_rows import as_word
 from grader.gradebook.students import find_student
 
 STEPS: tuple[Step, ...] = ("submitted", "autograded", "feedback")
-TEACHING: tuple[Step, ...] = ("source", "release")
 SEARCHED_BYTES = 20 << 20
 
 
@@ -77,23 +76,6 @@ def files_in(place: Path) -> Iterator[Path]:
         with suppress(OSError):
             if path.is_file() and not path.is_symlink():
                 yield path
-
-
-def other_files(course: Course) -> Iterator[Path]:
-    """Those in the course's folder that students or staff may have put a name in."""
-    teaching = {
-        course.folder(step, name) for step in TEACHING for name in course.known_assignments()
-    }
-    for top, names, files in os.walk(course.root):
-        # Hidden folders other than ours are those of git, of environments and the like.
-        names[:] = [
-            name
-            for name in sorted(names)
-            if (name == ".grader" or name[0] != ".")
-            and Path(top, name) not in teaching
-            and not (name == STORE and ".grader" in top)
-        ]
-        yield from (path for name in sorted(files) for path in files_in(Path(top, name)))
 
 
 def mentions_of(person: Person) -> re.Pattern[str]:
